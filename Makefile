@@ -1,0 +1,51 @@
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+UV := .tools/bin/uv
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run demo paper test test-slow test-slurm lint benchmark setup setup-all
+
+run: $(READY)  ## The paper's phantom. ARGS go to Snakemake.
+	$(BIN)/snakemake --cores all $(ARGS)
+
+demo: $(READY)  ## A small study that ends within a minute.
+	$(BIN)/snakemake --cores all --configfile config/small.yaml $(ARGS)
+
+paper: $(READY)  ## Every figure and table of the three papers.
+	$(BIN)/snakemake paper --cores all $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+test-slow: setup-all  ## The physics of the GPU's thread body, and the longer tests.
+	$(BIN)/pytest -n 2 --dist worksteal tests/physics -m "" --device scalar $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
+
+test-slurm: setup-all  ## Needs root, and Debian's slurm-wlm and munge.
+	$(BIN)/pytest -m slurm $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+benchmark: $(READY)  ## Speed and figure of merit beside pmmc and pmcxcl.
+	$(UV) sync --locked --inexact --group peers
+	$(BIN)/python benchmarks/throughput.py $(ARGS)
+
+setup: $(READY)
+
+setup-all: $(READY)  ## Adds the cuda and slurm extras.
+	$(UV) sync --locked --inexact --all-extras
+
+$(READY): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --inexact --python $(PYTHON)
+	touch $@
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv==$(UV_VERSION)
