@@ -1,0 +1,1 @@
+"""Monte Carlo photon transport through a voxel volume."""

@@ -1,0 +1,196 @@
+"""One emitter on one stage: trace a range of its photons, and read the tallies."""
+
+import hashlib
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcfmt.errors import number, whole_number
+from mcfmt.scene.optodes import Detector, Optode, role_of
+from mcfmt.scene.vectors import Floats
+from mcfmt.transport import importance
+from mcfmt.transport.batches import Moments
+from mcfmt.transport.devices import Device
+from mcfmt.transport.kernel import PHYSICS_VERSION, records
+from mcfmt.transport.packing import Stage
+from mcfmt.transport.results import Energy, Simulation
+
+# Float32 rounding leaves about 10⁻⁸, and up to 10⁻⁴ where a step absorbs less than one ulp.
+BALANCE_TOLERANCE = 1e-3
+
+OnProgress = Callable[[int, int], None]
+Numbers = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """The optodes are already placed. `seed`, `purpose` and `index` select the random streams."""
+
+    stage: Stage
+    emitter: Optode
+    detectors: tuple[Detector, ...] = ()
+    seed: int = 0
+    purpose: str = "model"
+    index: int = 0
+    roulette: float = 1e-4
+    fresnel: bool = True
+    variance_reduction: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, least=0))
+        object.__setattr__(self, "roulette", number("roulette", self.roulette, least=0, most=0.1))
+
+    @property
+    def subject(self) -> str:
+        return f"{role_of(self.emitter)} {self.emitter.name or self.index + 1}"
+
+    @cached_property
+    def _world(self) -> records.World:
+        key = repr((self.seed, self.purpose, role_of(self.emitter), self.index)).encode()
+        return self.stage.world(
+            self.emitter,
+            self.detectors,
+            stream=np.uint64(int.from_bytes(hashlib.sha256(key).digest()[:8], "little")),
+            roulette=self.roulette,
+            fresnel=self.fresnel,
+        )
+
+    @cached_property
+    def _windowed(self) -> records.World:
+        stage, terrain = self.stage, self.stage.terrain
+        if self.detectors or stage.sensors or stage.surface:  # they may lie outside the region
+            terrain = replace(terrain, wanted=None)
+        return terrain.with_windows(self._world, roulette=self.roulette > 0)
+
+    @cached_property
+    def identity(self) -> str:
+        world = self._world
+        parts = (
+            PHYSICS_VERSION,
+            self.stage.digest,
+            int(world.stream),
+            self.roulette,
+            world.fresnel,
+            bool(self.variance_reduction),
+        )
+        tables = b"".join(
+            table.tobytes() for table in (world.media, world.apertures, world.sensors)
+        )
+        return hashlib.sha256(repr(parts).encode() + tables).hexdigest()
+
+    @property
+    def _slots(self) -> int:
+        return int(self._world.first_sensor_slot) + records.SENSOR_SLOTS * len(self.stage.sensors)
+
+    def trace(
+        self, device: Device, numbers: range | Numbers, progress: OnProgress | None = None
+    ) -> Simulation:
+        """Trace a range of photon numbers, or replay a list of them."""
+        world, planning = self._world, 0.0
+        if self.variance_reduction:
+            importance.prepare(world)
+            start = time.perf_counter()
+            world, planning = self._windowed, time.perf_counter() - start
+        if not isinstance(numbers, range):
+            world, numbers = world._replace(numbers=numbers), range(len(numbers))
+        moments, seconds = _tally(device, world, numbers, self._slots, progress)
+        return self._read(device, moments, planning + seconds)
+
+    def find(
+        self, device: Device, numbers: range, progress: OnProgress | None = None
+    ) -> tuple[Numbers, float]:
+        """Which of these photons reach the first sensor, and the seconds that it took."""
+        world = self._world._replace(
+            first_mark_slot=np.int32(self._slots), first_number=np.int64(numbers.start)
+        )
+        slots = self._slots + math.ceil(len(numbers) / records.MARKS_PER_SLOT)
+        moments, seconds = _tally(device, world, numbers, slots, progress)
+        self._check_balance(_energy(moments.mean()))
+        bits = np.unpackbits(
+            moments.sums[self._slots :].astype("<u4").view("u1"), bitorder="little"
+        )
+        return (numbers.start + np.flatnonzero(bits)).astype(np.uint64), seconds
+
+    def _read(self, device: Device, moments: Moments, seconds: float) -> Simulation:
+        stage, photons = self.stage, moments.photons
+        mean, stderr = moments.mean(), moments.stderr()
+        self._check_balance(energy := _energy(mean))
+        totals = moments.sums[self._world.first_sensor_slot :].reshape(-1, records.SENSOR_SLOTS).T
+        scale = np.nan_to_num(stage.volume.grid.voxel / stage.sensor_volumes, nan=1)
+        # All N histories count, those that scored nothing too: how many arrive is random as well.
+        spread = np.maximum(totals[records.SQUARES] - totals[records.SUM] ** 2 / photons, 0)
+        exits = slice(self._world.first_exit_slot, self._world.first_detector_slot)
+        return Simulation(
+            fluence=self._fluence(mean),
+            fluence_stderr=self._fluence(stderr),
+            grid=stage.region,
+            tissue=stage.tissue,
+            gates=stage.gates,
+            detected=self._detected(mean),
+            detected_stderr=self._detected(stderr),
+            sensed=scale * totals[records.SUM] / photons,
+            sensed_stderr=scale * np.sqrt(spread / (photons * max(photons - 1, 1))),
+            sensed_hits=totals[records.HITS].astype(np.int64),
+            energy=energy,
+            energy_stderr=_energy(stderr),
+            lost_photons=round(moments.sums[records.LOST_PHOTONS]),
+            photons=photons,
+            batches=len(moments.batches),
+            seed=self.seed,
+            device=device.name,
+            transport_seconds=seconds,
+            _noise=self._fluence(moments.noise()),
+            _escaped=np.array([mean[exits], stderr[exits] ** 2]),
+            _identity=self.identity,
+        )
+
+    def _by_gate(self, per_photon: Floats, first: int, shape: tuple[int, ...]) -> Floats:
+        gates = int(self._world.gates)
+        values = per_photon[first : first + math.prod(shape) * gates]
+        return values.reshape((*shape, gates) if gates > 1 else shape)
+
+    def _fluence(self, per_photon: Floats) -> Floats:
+        tracks = self._by_gate(per_photon, records.FIRST_BIN, self.stage.region.shape)
+        return (tracks.T * self.stage.fluence_per_track.T).T.astype(np.float32, order="C")
+
+    def _detected(self, per_photon: Floats) -> Floats:
+        first = int(self._world.first_detector_slot)
+        return self._by_gate(per_photon, first, (len(self.detectors),)).copy()
+
+    def _check_balance(self, energy: Energy) -> None:
+        total = sum(vars(energy).values())
+        if not abs(total - 1) <= BALANCE_TOLERANCE:
+            raise RuntimeError(
+                f"{self.subject}: the energy sums to {total:.6f}, not 1, so the result cannot be "
+                "trusted. This is a fault in mcfmt; please report it with the scene."
+            )
+
+
+def _energy(per_photon: Floats) -> Energy:
+    slots = {field.name: getattr(records, field.name.upper()) for field in fields(Energy)}
+    return Energy(**{name: float(per_photon[slot]) for name, slot in slots.items()})
+
+
+def _tally(
+    device: Device, world: records.World, numbers: range, slots: int, progress: OnProgress | None
+) -> tuple[Moments, float]:
+    done, lock = numbers.start, threading.Lock()
+
+    def tick(photons: int) -> None:
+        nonlocal done
+        with lock:
+            done += photons
+            if progress:
+                progress(done, numbers.stop)
+
+    device.prepare(world, slots)
+    moments = Moments(numbers, slots)
+    start = time.perf_counter()
+    device.run(world, moments, tick)
+    return moments, time.perf_counter() - start

@@ -1,0 +1,90 @@
+"""Photons as the columns of one buffer, which has a row for each field.
+
+`lane` presents a column as an ordinary record, so the physics reads `photon.x` while LLVM sees
+unit-stride loads. Sets of lanes are the bits of a word.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from mcfmt.transport.kernel.maths import inlined
+from mcfmt.transport.kernel.records import PHOTON_FIELDS
+
+WORD = 64
+LANES = 2 * WORD
+# The padding keeps rows from lying a multiple of 4 kB apart, where they would share cache sets.
+_ROW = LANES + 16
+_FIELDS = len(PHOTON_FIELDS)
+_CACHE_LINE = 64
+
+START_OF = {name: _ROW * row for row, name in enumerate(PHOTON_FIELDS)}
+_PHOTON = numba.types.Record(
+    [
+        (name, {"type": numba.from_dtype(np.dtype(kind)), "offset": 4 * START_OF[name]})
+        for name, kind in PHOTON_FIELDS.items()
+    ],
+    size=4 * _ROW * _FIELDS,
+    aligned=True,
+)
+
+Buffer = NDArray[np.uint32]
+
+
+def new_buffer() -> Buffer:
+    memory = np.zeros(_FIELDS * _ROW + _CACHE_LINE, np.uint32)
+    return memory[-memory.ctypes.data % _CACHE_LINE // 4 :]
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]], inbounds=True)
+
+
+@intrinsic
+def lane(typing_context: Any, buffer: Any, column: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.bitcast(address, context.get_value_type(_PHOTON))
+
+    return _PHOTON(buffer, numba.intp), generate
+
+
+@intrinsic
+def nonzero(typing_context: Any, buffer: Any, start: Any) -> Any:
+    """A bit for each of the WORD values from `start` on, in a few vector instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), WORD)
+        address = _address(context, builder, signature, arguments)
+        values = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+        return builder.bitcast(builder.icmp_signed("!=", values, vector(None)), ir.IntType(WORD))
+
+    return numba.uint64(buffer, numba.intp), generate
+
+
+@intrinsic
+def lowest(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return numba.intp(numba.uint64), generate
+
+
+@intrinsic
+def count(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.intp(numba.uint64), generate
+
+
+@inlined
+def swap(buffer: Buffer, first: int, second: int) -> None:
+    for start in range(0, _FIELDS * _ROW, _ROW):
+        a, b = np.uint32(start + first), np.uint32(start + second)
+        buffer[a], buffer[b] = buffer[b], buffer[a]

@@ -1,0 +1,136 @@
+"""The data that the kernel works on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Photon = Any  # a record with PHOTON_FIELDS; each driver chooses their layout in memory
+Scores = NDArray[np.float64]
+
+PHOTON_FIELDS = {
+    # Position from the centre of the voxel, so precision does not depend on the volume's size.
+    "x": "f4", "y": "f4", "z": "f4",
+    "ux": "f4", "uy": "f4", "uz": "f4",
+    "weight": "f4",
+    "flight": "f4",  # distance left to the next scattering
+    "life": "f4",  # distance left, in this medium, to the end of the time gate
+    "track": "f4",  # gain · ∫ weight ds in this voxel, not yet scored
+    "stay": "f4",  # ∫ weight ds since the medium or the gate last changed
+    "absorbed": "f4",  # weight absorbed before that, not yet scored
+    "gate": "i4",  # −1 before the first gate opens
+    "row": "i4",  # the row of `World.sensed` and `World.branches` that this lane or thread owns
+    "history": "i4",  # the row whose history it traces: its own, unless it took another's branch
+    "number": "u4",  # the place in the run of its own history, for marking
+    "pending": "i4",  # the forks in its row of `World.branches`
+    "depth": "i4",  # what `pending` would be if one thread traced the whole history
+    "level": "i4",  # of the weight window in this voxel
+    "hop": "i4",  # change of `cell` across the face just reached, or 0
+    "due": "i4",  # non-zero if its weight has left the window, or its gate has closed
+    "arrived": "u4",  # all bits set if it has reached a scattering site
+    "cell": "i4",
+    "slot": "i4",  # where this voxel's fluence is scored
+    "label": "i4",  # its row of `World.media`
+    # The medium's properties, copied here so that flying needs no table.
+    "mua": "f4", "free_path": "f4", "g": "f4", "longest_step": "f4", "gain": "f4",
+    # The scattering stream, and the side stream that serves every other draw.
+    "a": "u4", "b": "u4", "c": "u4", "counter": "u4",
+    "side_low": "u4", "side_high": "u4",
+    "cosine": "f4", "azimuth": "f4",  # the deflection that was drawn; the latter as a uniform
+    "bounces": "i4",  # reflections since `counter` was `bounced_at`
+    "bounced_at": "u4",
+}  # fmt: skip
+
+# `gain` scales the fluence scored in the medium: 1 for a source, reciprocity for a detector.
+# Voxels that sensors cover get copies of their media, with a bit of `sensors` set for each, so
+# the walk finds a sensor's edge by the test that it makes anyway for a change of medium.
+MEDIUM = np.dtype(
+    [(name, "f4") for name in ("mua", "free_path", "g", "longest_step", "gain", "n")]
+    + [("sensors", "u4")],
+    align=True,
+)
+
+# Where a photon split: its state, the `copies` still to be traced, and a key for their streams.
+FORK = np.dtype(
+    [(name, "f4") for name in ("x", "y", "z", "ux", "uy", "uz", "weight", "flight", "life")]
+    + [(name, "i4") for name in ("cell", "gate", "copies", "depth")]
+    + [("key", "u8")],
+    align=True,
+)
+# A photon with this many forks waiting behind it splits no further, which costs only efficiency.
+MOST_FORKS = 24
+# A weight window's level halves its weight in this many steps.
+LEVELS_AN_OCTAVE = 8
+
+POINT, ROUND, SQUARE, GAUSSIAN, BALL = range(5)
+
+# A source or a detector. `size` is a radius, half a side, or a waist. `hole` is the share
+# of a round one's area that is left out at its centre.
+APERTURE = np.dtype(
+    [
+        ("centre", "f4", 3),
+        ("axis", "f4", 3),
+        ("across", "f4", 3),
+        ("up", "f4", 3),
+        ("size", "f4"),
+        ("hole", "f4"),
+        ("max_sine", "f4"),
+        ("min_cosine", "f4"),
+        ("profile", "i4"),
+        ("isotropic", "i4"),
+        ("embedded", "i4"),
+    ],
+    align=True,
+)
+
+ANY = -1
+# A sensor reads one detector or, with ANY, the voxels that carry its bit; in one gate, or ANY.
+SENSOR = np.dtype([("detector", "i4"), ("gate", "i4")], align=True)
+SUM, SQUARES, HITS, SENSOR_SLOTS = range(4)
+MARKS_PER_SLOT = 32
+
+# Scores are one float64 array. After this ledger come the bins, one bin for all voxels outside the
+# region, the surface's exits if any, and the detectors, each with a slot for every gate; then the
+# sensors, and the marks.
+# ROULETTE is the weight destroyed there, less the weight created.
+ABSORBED, ESCAPED, SPECULAR, MISSED, EXPIRED, ROULETTE, LOST, LOST_PHOTONS = range(8)
+FIRST_BIN = 8
+
+
+class World(NamedTuple):
+    """All that a run needs besides its scores. Voxel arrays are flat, with a rim of outside."""
+
+    labels: NDArray[np.uint8]
+    slots: NDArray[np.int32]
+    levels: NDArray[np.uint8]  # of the weight windows; empty without them
+    media: NDArray[np.void]
+    apertures: NDArray[np.void]  # the emitter, then the detectors
+    sensors: NDArray[np.void]
+    sensed: NDArray[np.float32]  # scratch: [photon in flight, sensor], the history's score so far
+    branches: NDArray[np.void]  # scratch: [photon in flight, depth], a stack of forks
+    numbers: NDArray[np.uint64]  # the photons to replay; empty in a direct run
+    shape: tuple[np.int32, np.int32, np.int32]  # without the rim
+    stride_x: np.int32
+    stride_y: np.int32
+    first_exit_slot: np.int32
+    first_detector_slot: np.int32
+    first_sensor_slot: np.int32
+    first_mark_slot: np.int32  # 0 unless the photons that reach a sensor are to be marked
+    first_number: np.int64
+    gates: np.int32
+    first_gate: np.int32  # the one that is open at launch, or −1
+    first_life: np.float32  # times, as optical path lengths: until that gate closes
+    gate_width: np.float32
+    # These three are weights at level 0.
+    roulette_below: np.float32
+    survivor: np.float32
+    split_above: np.float32
+    fresnel: bool
+    stream: np.uint64
+
+    def with_scratch(self, rows: int) -> "World":
+        """Ready for this many photons in flight."""
+        return self._replace(
+            sensed=np.zeros((rows, len(self.sensors)), np.float32),
+            branches=np.empty((rows, MOST_FORKS if len(self.levels) else 0), FORK),
+        )

@@ -1,0 +1,98 @@
+"""Tallies. Photons are traced in float32, but sums must be float64 or they saturate."""
+
+from typing import Any
+
+from numpy import float32 as f32
+from numpy import uint32 as u32
+
+from mcfmt.transport.kernel.apertures import encloses, intercept
+from mcfmt.transport.kernel.atomics import add
+from mcfmt.transport.kernel.maths import ONE, ZERO, Vec, inlined, scaled
+from mcfmt.transport.kernel.records import (
+    ABSORBED,
+    ANY,
+    BALL,
+    HITS,
+    MARKS_PER_SLOT,
+    SENSOR_SLOTS,
+    SQUARES,
+    SUM,
+    Photon,
+    Scores,
+    World,
+)
+from mcfmt.transport.kernel.voxels import find_entry, position_of
+
+
+@inlined
+def score_track(photon: Photon, scores: Scores) -> None:
+    """The track-length estimator of fluence, which holds where μa or μs is zero too."""
+    add(scores, photon.slot, photon.track)
+    photon.track = ZERO
+
+
+@inlined
+def _is_open(sensor: Any, photon: Photon) -> bool:
+    return bool((sensor.gate == ANY) | (sensor.gate == photon.gate))
+
+
+@inlined
+def score_stay(photon: Photon, world: World) -> None:
+    """Close the account of the present medium and gate."""
+    photon.absorbed += photon.mua * photon.stay
+    covering = world.media[photon.label].sensors
+    if covering != 0:
+        for k in range(len(world.sensors)):
+            if u32(covering >> u32(k)) & u32(1) and _is_open(world.sensors[k], photon):
+                world.sensed[photon.history, k] += photon.stay * photon.gain
+    photon.stay = ZERO
+
+
+@inlined
+def score_end(photon: Photon, world: World, scores: Scores, fate: int) -> None:
+    score_stay(photon, world)
+    add(scores, ABSORBED, photon.absorbed)
+    add(scores, fate, photon.weight)
+
+
+@inlined
+def close_history(photon: Photon, world: World, scores: Scores) -> None:
+    """A sensor's variance needs the square of a history's whole score, over all its branches."""
+    for k in range(len(world.sensors)):
+        score = world.sensed[photon.row, k]
+        if score > ZERO:
+            world.sensed[photon.row, k] = ZERO
+            first = world.first_sensor_slot + SENSOR_SLOTS * k
+            add(scores, first + SUM, score)
+            add(scores, first + SQUARES, score * score)
+            add(scores, first + HITS, ONE)
+            if world.first_mark_slot != 0 and k == 0:
+                # Each photon adds a power of two of its own, so the sum is an exact bit set.
+                slot, bit = photon.number // MARKS_PER_SLOT, photon.number % MARKS_PER_SLOT
+                add(scores, world.first_mark_slot + slot, f32(u32(1 << bit)))
+
+
+@inlined
+def _sees(world: World, aperture: Any, cell: Any, position: Vec, direction: Vec) -> bool:
+    if aperture.profile == BALL:
+        return encloses(aperture, position)
+    crosses, point = intercept(aperture, position, direction)
+    # Looking back along the ray tells whether other tissue stands in the way.
+    return bool(crosses and find_entry(world, point, scaled(-ONE, direction), False)[0] == cell)
+
+
+@inlined
+def score_detectors(
+    photon: Photon, world: World, scores: Scores, offset: Vec, direction: Vec
+) -> None:
+    """Credit every detector that sees the ray which leaves `photon.cell` at `offset`."""
+    if len(world.apertures) == 1 or photon.gate < 0:
+        return
+    position = position_of(world, photon.cell, offset)
+    for detector in range(len(world.apertures) - 1):
+        if _sees(world, world.apertures[detector + 1], photon.cell, position, direction):
+            slot = world.first_detector_slot + detector * world.gates + photon.gate
+            add(scores, slot, photon.weight)
+            for k in range(len(world.sensors)):
+                if world.sensors[k].detector == detector and _is_open(world.sensors[k], photon):
+                    world.sensed[photon.history, k] += photon.weight

@@ -1,0 +1,255 @@
+"""The events in a photon's life.
+
+A driver calls `launch` or `resume`, then over and over: `fly`; `cross` at a voxel face; `serve` if
+either asks for it; and `draw` and `turn`, which scatter. `fly`, `draw` and `turn` hold no branch
+and read no table, so a loop over photons vectorises. Only `serve` can end a photon.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import int32 as i32
+from numpy import uint32 as u32
+from numpy import uint64 as u64
+
+from mcfmt.transport.kernel import rng
+from mcfmt.transport.kernel.apertures import sample_direction, sample_point
+from mcfmt.transport.kernel.atomics import add
+from mcfmt.transport.kernel.fresnel import component, fresnel, mirrored, refracted
+from mcfmt.transport.kernel.maths import (
+    ONE,
+    ZERO,
+    Vec,
+    along,
+    inlined,
+    log,
+    mean_decay,
+    smaller,
+)
+from mcfmt.transport.kernel.records import (
+    ESCAPED,
+    EXPIRED,
+    LOST,
+    LOST_PHOTONS,
+    MISSED,
+    ROULETTE,
+    SPECULAR,
+    Photon,
+    Scores,
+    World,
+)
+from mcfmt.transport.kernel.scattering import deflect, henyey_greenstein
+from mcfmt.transport.kernel.scoring import score_detectors, score_end, score_stay, score_track
+from mcfmt.transport.kernel.voxels import NOWHERE, find_entry, next_face
+from mcfmt.transport.kernel.windows import keep_in_window, outside_window, take_copy
+
+ALIVE = -1  # in place of the ledger slot that names a photon's fate
+# Total internal reflection can hold a ray in clear glass for ever. Such a photon is lost.
+MOST_BOUNCES = 4096
+# All of an embedded beam starts in tissue, so a ray of it that misses is drawn again.
+MOST_TRIES = 10_000
+
+
+@inlined
+def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
+    """Start photon `number` from the emitter. Returns whether any of it is in the body."""
+    rng.seed(photon, world.stream, world.numbers[number] if len(world.numbers) else u64(number))
+    photon.number, photon.history, photon.depth = number - world.first_number, photon.row, 0
+    emitter = world.apertures[0]
+    for _ in range(MOST_TRIES if emitter.embedded else 1):
+        point, direction = sample_point(photon, emitter), sample_direction(photon, emitter)
+        cell, offset, axis = find_entry(world, point, direction, emitter.embedded != 0)
+        if axis != NOWHERE:
+            break
+    if axis == NOWHERE:
+        add(scores, MISSED, ONE)
+        return False
+    medium = world.media[world.labels[cell]]
+    photon.weight = ONE
+    if not emitter.embedded and world.fresnel and medium.n != world.media[0].n:
+        ratio = world.media[0].n / medium.n
+        reflectance, cos_out = fresnel(abs(component(direction, axis)), ratio)
+        add(scores, SPECULAR, reflectance)
+        if reflectance >= ONE:
+            return False
+        photon.weight = ONE - reflectance
+        direction = refracted(direction, axis, ratio, cos_out)
+    _set_ray(photon, offset, direction)
+    photon.gate = world.first_gate
+    photon.flight = -log(rng.side_uniform(photon)) * medium.free_path
+    photon.life = world.first_life / medium.n
+    _begin(photon, world, cell)
+    return True
+
+
+@inlined
+def resume(photon: Photon, holder: Photon, world: World) -> None:
+    """Start the next branch that waits behind `holder`, which may be the photon itself."""
+    fork = take_copy(photon, holder, world)
+    _set_ray(photon, (fork.x, fork.y, fork.z), (fork.ux, fork.uy, fork.uz))
+    photon.weight, photon.flight, photon.life = fork.weight, fork.flight, fork.life
+    photon.gate = fork.gate
+    _begin(photon, world, fork.cell)
+
+
+@inlined
+def fly(photon: Photon, world: World) -> None:
+    """Go straight to the nearest of a scattering site, a voxel face and the end of the gate.
+
+    A photon that waits to be scattered stays exactly as it is.
+    """
+    offset, direction = (photon.x, photon.y, photon.z), (photon.ux, photon.uy, photon.uz)
+    to_face, on_x, on_y = next_face(offset, direction)
+    flying = photon.flight > ZERO
+    unhindered = smaller(photon.flight, smaller(photon.life, photon.longest_step))
+    step, at_face = smaller(to_face, unhindered), to_face < unhindered
+    photon.flight -= step
+    photon.life -= step
+    photon.arrived = rng.ALL_BITS if photon.flight <= ZERO else u32(0)
+
+    # Beer–Lambert: the weight decays along the step, and the track is its integral.
+    track = photon.weight * step * mean_decay(photon.mua * step)
+    photon.track += track * photon.gain
+    photon.stay += track
+    photon.weight -= photon.mua * track
+
+    # Seen from the next voxel's centre, a point on the face between them is mirrored.
+    x, y, z = along(offset, step, direction)
+    photon.x = -x if at_face & on_x else x
+    photon.y = -y if at_face & on_y & (not on_x) else y
+    photon.z = -z if at_face & (not (on_x | on_y)) else z
+    stride = world.stride_x if on_x else world.stride_y if on_y else i32(1)
+    heading = direction[0] if on_x else direction[1] if on_y else direction[2]
+    hop = i32(-stride) if f32(heading).view(np.int32) < 0 else stride
+    photon.hop = hop if at_face else i32(0)
+    photon.cell += photon.hop
+    photon.due = i32(flying & (outside_window(photon, world) | (photon.life <= ZERO)))
+
+
+@inlined
+def cross(photon: Photon, world: World, scores: Scores) -> bool:
+    """Score the voxel that the photon has left. Returns whether the next has another medium."""
+    score_track(photon, scores)
+    _enter_cell(photon, world)
+    return bool(world.labels[u32(photon.cell)] != photon.label)
+
+
+@inlined
+def draw(photon: Photon) -> None:
+    """Draw a free path and a deflection. A photon in mid-flight gets none, and keeps its stream."""
+    for_path, for_angle, for_azimuth = rng.scattering_draws(photon, photon.arrived)
+    cosine, flight = henyey_greenstein(photon.g, for_angle), -log(for_path) * photon.free_path
+    photon.cosine, photon.azimuth = cosine if photon.arrived else ONE, for_azimuth
+    photon.flight += flight if photon.arrived else ZERO
+
+
+@inlined
+def turn(photon: Photon) -> None:
+    """Apart from `draw` only because the processor overlaps two short loops better than one."""
+    direction = photon.ux, photon.uy, photon.uz
+    photon.ux, photon.uy, photon.uz = deflect(direction, photon.cosine, photon.azimuth)
+
+
+@inlined
+def serve(photon: Photon, world: World, scores: Scores) -> bool:
+    """Meet another medium, the end of a gate, or the window's edge. Returns whether it lives."""
+    fate, label = ALIVE, world.labels[u32(photon.cell)]
+    if label != photon.label:
+        fate = _meet_medium(photon, world, scores, label)
+    if fate == ALIVE and photon.life <= ZERO:
+        fate = _pass_gate(photon, world, scores)
+    if fate == ALIVE and photon.due and not keep_in_window(photon, world, scores):
+        score_track(photon, scores)
+        fate = ROULETTE
+    if fate != ALIVE:
+        score_end(photon, world, scores, fate)
+    return fate == ALIVE
+
+
+@inlined
+def _meet_medium(photon: Photon, world: World, scores: Scores, label: int) -> int:
+    stride = abs(photon.hop)
+    axis = 0 if stride == world.stride_x else 1 if stride == world.stride_y else 2
+    offset, direction = (photon.x, photon.y, photon.z), (photon.ux, photon.uy, photon.uz)
+    medium = world.media[label]
+    ratio = world.media[photon.label].n / medium.n
+    if world.fresnel and ratio != ONE:
+        reflectance, cos_out = fresnel(abs(component(direction, axis)), ratio)
+        if rng.side_uniform(photon) < reflectance:
+            _set_ray(photon, mirrored(offset, axis), mirrored(direction, axis))
+            photon.cell -= photon.hop
+            _enter_cell(photon, world)
+            return _count_bounce(photon, scores)
+        direction = refracted(direction, axis, ratio, cos_out)
+        photon.ux, photon.uy, photon.uz = direction
+    if label == 0:
+        if photon.slot >= world.first_exit_slot:
+            add(scores, photon.slot, photon.weight)
+        photon.cell -= photon.hop
+        score_detectors(photon, world, scores, mirrored(offset, axis), direction)
+        return ESCAPED
+    score_stay(photon, world)
+    # What is left of the free path is an optical depth, and of the life a time.
+    photon.flight = photon.flight / photon.free_path * medium.free_path
+    photon.life *= ratio
+    _set_medium(photon, label, medium)
+    return ALIVE
+
+
+@inlined
+def _pass_gate(photon: Photon, world: World, scores: Scores) -> int:
+    score_track(photon, scores)
+    if photon.gate + 1 == world.gates:
+        return EXPIRED
+    score_stay(photon, world)
+    photon.gate += 1
+    medium = world.media[photon.label]
+    photon.life = world.gate_width / medium.n
+    _set_medium(photon, photon.label, medium)
+    _enter_cell(photon, world)
+    return ALIVE
+
+
+@inlined
+def _count_bounce(photon: Photon, scores: Scores) -> int:
+    if photon.bounced_at != photon.counter:
+        photon.bounces, photon.bounced_at = 0, photon.counter
+    photon.bounces += 1
+    if photon.bounces <= MOST_BOUNCES:
+        return ALIVE
+    add(scores, LOST_PHOTONS, ONE)
+    return LOST
+
+
+@inlined
+def _begin(photon: Photon, world: World, cell: Any) -> None:
+    label = world.labels[cell]
+    _set_medium(photon, label, world.media[label])
+    photon.cell = cell
+    _enter_cell(photon, world)
+    photon.track = photon.stay = photon.absorbed = ZERO
+    photon.arrived, photon.bounces, photon.bounced_at = 0, 0, photon.counter
+
+
+@inlined
+def _set_ray(photon: Photon, offset: Vec, direction: Vec) -> None:
+    photon.x, photon.y, photon.z = offset
+    photon.ux, photon.uy, photon.uz = direction
+
+
+@inlined
+def _enter_cell(photon: Photon, world: World) -> None:
+    # Before the first gate this is the neighbouring slot, to which a gain of zero adds nothing.
+    cell = u32(photon.cell)
+    photon.slot = world.slots[cell] + photon.gate
+    if len(world.levels):
+        photon.level = world.levels[cell]
+
+
+@inlined
+def _set_medium(photon: Photon, label: int, medium: Any) -> None:
+    photon.label, photon.g = label, medium.g
+    photon.gain = ZERO if photon.gate < 0 else medium.gain
+    photon.mua, photon.longest_step = medium.mua, medium.longest_step
+    photon.free_path = medium.free_path

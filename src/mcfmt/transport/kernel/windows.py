@@ -1,0 +1,83 @@
+"""Weight windows. A photon below its voxel's window plays roulette, and one above it splits.
+
+Both keep the expected weight, so no choice of windows can bias a mean. A plain run has one window
+everywhere, with no upper edge.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import int32 as i32
+from numpy import uint64 as u64
+
+from mcfmt.transport.kernel import rng
+from mcfmt.transport.kernel.atomics import add
+from mcfmt.transport.kernel.maths import HALF, ONE, inlined, smaller
+from mcfmt.transport.kernel.records import (
+    LEVELS_AN_OCTAVE,
+    MOST_FORKS,
+    ROULETTE,
+    Photon,
+    Scores,
+    World,
+)
+
+MOST_COPIES = f32(16)
+_ONE_BITS, _BITS_A_LEVEL = ONE.view(i32), i32(2**23 // LEVELS_AN_OCTAVE)
+
+
+@inlined
+def _weight_at_level_zero(photon: Photon) -> f32:
+    """Times 2^(level / 8), near enough, by adding to a float's exponent."""
+    return photon.weight * i32(_ONE_BITS + i32(photon.level * _BITS_A_LEVEL)).view(np.float32)
+
+
+@inlined
+def outside_window(photon: Photon, world: World) -> bool:
+    weight = _weight_at_level_zero(photon)
+    return bool((weight < world.roulette_below) | (weight > world.split_above))
+
+
+@inlined
+def keep_in_window(photon: Photon, world: World, scores: Scores) -> bool:
+    """Returns whether the photon survives."""
+    weight = _weight_at_level_zero(photon)
+    if weight < world.roulette_below:
+        # A replay must lose no photon. Its threshold only guards against denormals, at 10⁻²⁵.
+        if not len(world.numbers) and rng.side_uniform(photon) * world.survivor >= weight:
+            return False
+        raised = photon.weight * (world.survivor / weight)
+        add(scores, ROULETTE, photon.weight - raised)
+        photon.weight = raised
+    elif weight > world.split_above and photon.depth < MOST_FORKS:
+        _split(photon, world, i32(smaller(weight / world.survivor + HALF, MOST_COPIES)))
+    return True
+
+
+@inlined
+def _split(photon: Photon, world: World, copies: i32) -> None:
+    """The photon goes on as one copy, and the others wait at a fork."""
+    photon.weight /= f32(copies)
+    fork = world.branches[photon.row, photon.pending]
+    fork.x, fork.y, fork.z = photon.x, photon.y, photon.z
+    fork.ux, fork.uy, fork.uz = photon.ux, photon.uy, photon.uz
+    fork.weight, fork.flight, fork.life = photon.weight, photon.flight, photon.life
+    fork.cell, fork.gate, fork.key = photon.cell, photon.gate, rng.side_bits(photon)
+    fork.copies, fork.depth = copies - 1, photon.depth
+    photon.pending += 1
+    photon.depth += 1
+
+
+@inlined
+def take_copy(photon: Photon, holder: Photon, world: World) -> Any:
+    """Give the photon the streams of a copy at the holder's latest fork, and return that fork.
+
+    A copy's path depends on the fork and its own number alone, whoever traces it and when.
+    """
+    fork = world.branches[holder.row, holder.pending - 1]
+    fork.copies -= 1
+    holder.pending -= i32(fork.copies == 0)
+    photon.history, photon.depth = holder.history, fork.depth + i32(fork.copies != 0)
+    rng.seed(photon, fork.key, u64(fork.copies))
+    return fork

@@ -1,0 +1,131 @@
+"""The CPU driver: many photons in flight on one thread, so that their steps vectorise."""
+
+from collections.abc import Callable
+
+import numba
+from numpy import uint64 as u64
+
+from mcfmt.transport.kernel import source_digest
+from mcfmt.transport.kernel.columns import (
+    LANES,
+    START_OF,
+    WORD,
+    Buffer,
+    count,
+    lane,
+    lowest,
+    new_buffer,
+    nonzero,
+    swap,
+)
+from mcfmt.transport.kernel.maths import OPTIONS, inlined
+from mcfmt.transport.kernel.records import Photon, Scores, World
+from mcfmt.transport.kernel.scoring import close_history
+from mcfmt.transport.kernel.walk import cross, draw, fly, launch, resume, serve, turn
+
+# Vector loops always run whole blocks, so that no lane is left to a scalar remainder loop.
+BLOCK = 16
+# While more of the lanes than this stop at faces, too few are ready to make scattering pay.
+_SCATTER_BELOW = 0.45
+_HOP, _DUE = START_OF["hop"], START_OF["due"]
+_ONE, _ALL = u64(1), u64(2**WORD - 1)
+
+
+@inlined
+def _refill(
+    photon: Photon, world: World, scores: Scores, number: int, stop: int
+) -> tuple[bool, int]:
+    """Start the next branch or photon. Returns whether there was one, and the next number."""
+    if photon.pending:
+        resume(photon, photon, world)
+        return True, number
+    while number < stop:
+        close_history(photon, world, scores)
+        number += 1
+        if launch(photon, world, scores, number - 1):
+            return True, number
+    return False, number
+
+
+@inlined
+def _retire(buffer: Buffer, first: int, idle: u64, active: int) -> int:
+    for place in range(WORD - 1, -1, -1):
+        if idle >> u64(place) & _ONE:
+            active -= 1
+            # It may fly on within a block, where a weight could decay into slow denormals.
+            lane(buffer, first + place).weight = 0
+            swap(buffer, first + place, active)
+    return active
+
+
+@inlined
+def _share_branches(buffer: Buffer, world: World, active: int) -> int:
+    """Hand waiting branches to idle lanes, or one large history would keep the whole thread."""
+    for column in range(active):
+        if lane(buffer, column).pending and active < LANES:
+            resume(lane(buffer, active), lane(buffer, column), world)
+            active += 1
+    return active
+
+
+@inlined
+def _cross_faces(buffer: Buffer, world: World, scores: Scores, first: int, at_face: u64) -> u64:
+    """Returns the lanes that meet another medium. No branch in the loop depends on a photon."""
+    meeting = u64(0)
+    while at_face:
+        place = lowest(at_face)
+        meeting |= u64(cross(lane(buffer, first + place), world, scores)) << u64(place)
+        at_face &= at_face - _ONE
+    return meeting
+
+
+def _compile(digest: str) -> Callable[..., None]:
+    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    def trace(world: World, scores: Scores, number: int, stop: int, buffer: Buffer) -> None:
+        digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
+        active = 0
+        for column in range(LANES):
+            lane(buffer, column).row = column
+            alive, number = _refill(lane(buffer, column), world, scores, number, stop)
+            active += alive
+        while active > 0:
+            width = (active + BLOCK - 1) // BLOCK * BLOCK
+            for column in range(width):
+                fly(lane(buffer, column), world)
+            crossings = 0
+            # From the last word down, so that a lane which retires swaps with one already served.
+            for first in range((active - 1) // WORD * WORD, -1, -WORD):
+                present = _ALL >> u64(max(first + WORD - active, 0))
+                at_face = nonzero(buffer, _HOP + first) & present
+                crossings += count(at_face)
+                due = _cross_faces(buffer, world, scores, first, at_face)
+                due |= nonzero(buffer, _DUE + first) & present
+                idle = u64(0)
+                while due:
+                    place = lowest(due)
+                    photon = lane(buffer, first + place)
+                    if not serve(photon, world, scores):
+                        alive, number = _refill(photon, world, scores, number, stop)
+                        idle |= u64(not alive) << u64(place)
+                    due &= due - _ONE
+                if idle:
+                    active = _retire(buffer, first, idle, active)
+            if crossings < _SCATTER_BELOW * active:
+                for column in range(width):
+                    draw(lane(buffer, column))
+                for column in range(width):
+                    turn(lane(buffer, column))
+            if active < LANES and len(world.levels):
+                active = _share_branches(buffer, world, active)
+        for column in range(LANES):
+            close_history(lane(buffer, column), world, scores)
+
+    return trace
+
+
+_trace = _compile(source_digest())
+
+
+def trace(world: World, scores: Scores, first: int, stop: int) -> None:
+    """Add the histories of photons `first` to `stop` − 1 to `scores`."""
+    _trace(world.with_scratch(LANES), scores, first, stop, new_buffer())

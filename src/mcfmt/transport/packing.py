@@ -1,0 +1,239 @@
+"""Translate a scene in millimetres into the kernel's flat arrays in voxel units."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcfmt import memory
+from mcfmt.errors import InputError, concerning
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.medium import SPEED_OF_LIGHT
+from mcfmt.scene.optodes import Ball, Detector, Disk, Fibre, Gaussian, Isotropic, Optode, names_of
+from mcfmt.scene.placement import is_embedded, surrounding_index
+from mcfmt.scene.region import bin_of_each_voxel, per_tissue, tissue_volume
+from mcfmt.scene.sensors import Gates, Sensor
+from mcfmt.scene.surface import Surface
+from mcfmt.scene.vectors import Floats, transverse_axes
+from mcfmt.scene.volume import BYTES_A_VOXEL, LARGEST_LABEL, Volume
+from mcfmt.transport.importance import Terrain
+from mcfmt.transport.kernel import records
+from mcfmt.transport.kernel.maths import HUGE, LARGEST_DECAY
+
+# Even with roulette off, weights must stay clear of float32's slow denormal range.
+_SMALLEST_WEIGHT = 1e-25
+_ROULETTE_ODDS = 10
+_MOST_SLOTS = 2 * 10**9  # slots are indexed with 32 bits
+_BYTES_A_SLOT = 80  # running sums, and the results made from them
+MOST_SENSORS = 32  # one bit each
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A volume with what is tallied in it, packed once for any number of runs."""
+
+    volume: Volume
+    region: Grid
+    gates: Gates | None
+    sensors: tuple[Sensor, ...]
+    tissue: Floats
+    zones: tuple[tuple[int, int], ...]  # for each of the kernel's labels: label, and sensor bits
+    sensor_volumes: Floats  # mm³; NaN for a detector
+    labels: NDArray[np.uint8]
+    slots: NDArray[np.int32]
+    surface: Surface | None  # where escaping light is tallied
+
+    @classmethod
+    def of(
+        cls,
+        volume: Volume,
+        region: Grid | None = None,
+        gates: Gates | None = None,
+        sensors: Sequence[Sensor] = (),
+        *,
+        exits: bool = False,
+    ) -> "Stage":
+        """`exits` is for runs without gates."""
+        region, count = region or volume.grid, gates.count if gates else 1
+        if (region.size + 1) * count > _MOST_SLOTS:
+            raise InputError(
+                f"{region.size:,} voxels in {count} gates exceed the limit of {_MOST_SLOTS:.0e} "
+                "values; use a smaller region, more binning or fewer gates"
+            )
+        memory.require(
+            _BYTES_A_SLOT * region.size * count + BYTES_A_VOXEL * volume.grid.size,
+            f"a tally of {region.size:,} voxels in {count:,} gates",
+            "use a smaller region, more binning or fewer gates",
+        )
+        slots = bin_of_each_voxel(volume.grid, region) * np.int32(count) + np.int32(
+            records.FIRST_BIN
+        )
+        labels, zones, volumes = _zones(volume, sensors, count)
+        tissue = tissue_volume(volume, region)
+        padded = np.pad(labels, 1).ravel(), np.pad(slots, 1).ravel()
+        if surface := Surface.of(volume) if exits else None:
+            first = records.FIRST_BIN + region.size + 1
+            padded[1][surface.cells] = first + np.arange(len(surface.cells))
+        return cls(volume, region, gates, tuple(sensors), tissue, zones, volumes, *padded, surface)
+
+    @cached_property
+    def fluence_per_track(self) -> Floats:
+        return per_tissue(np.full(self.region.shape, self.volume.grid.voxel), self.tissue)
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        padded = self.slots.reshape(np.add(self.volume.grid.shape, 2))
+        beyond = records.FIRST_BIN + self.region.size * (self.gates.count if self.gates else 1)
+        return Terrain.of(self.volume, padded[1:-1, 1:-1, 1:-1] < beyond)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for stages on which a seeded run gives the same tallies."""
+        tallies = self.region, self.gates, self.sensors, bool(self.surface)
+        description = repr((self.volume._digest, *tallies))
+        return hashlib.sha256(description.encode()).hexdigest()
+
+    def world(
+        self,
+        emitter: Optode,
+        detectors: Sequence[Detector],
+        *,
+        stream: np.uint64,
+        roulette: float,
+        fresnel: bool,
+    ) -> records.World:
+        grid, gates = self.volume.grid, self.gates
+        nx, ny, nz = (np.int32(size) for size in grid.shape)
+        count, first_gate, first_life, width = 1, 0, math.inf, math.inf
+        if gates:
+            count, width = gates.count, gates.width
+            first_gate = min(max(math.floor(-gates.start / width), -1), count - 1)
+            first_life = gates.start + (first_gate + 1) * width
+
+        def as_path(time: float) -> np.float32:
+            return np.float32(min(time * SPEED_OF_LIGHT / grid.voxel, float(HUGE)))
+
+        roulette = max(roulette, _SMALLEST_WEIGHT)
+        apertures = [_aperture(self.volume, optode) for optode in (emitter, *detectors)]
+        first_exit_slot = records.FIRST_BIN + (self.region.size + 1) * count
+        first_detector_slot = first_exit_slot + (len(self.surface.cells) if self.surface else 0)
+        return records.World(
+            labels=self.labels,
+            slots=self.slots,
+            levels=np.zeros(0, np.uint8),
+            media=_media(self.volume, self.zones, emitter),
+            apertures=np.array(apertures, records.APERTURE),
+            sensors=np.array([_sensor(s, detectors) for s in self.sensors], records.SENSOR),
+            sensed=np.zeros((0, 0), np.float32),
+            branches=np.zeros((0, 0), records.FORK),
+            numbers=np.zeros(0, np.uint64),
+            shape=(nx, ny, nz),
+            stride_x=np.int32((ny + 2) * (nz + 2)),
+            stride_y=np.int32(nz + 2),
+            first_exit_slot=np.int32(first_exit_slot),
+            first_detector_slot=np.int32(first_detector_slot),
+            first_sensor_slot=np.int32(first_detector_slot + len(detectors) * count),
+            first_mark_slot=np.int32(0),
+            first_number=np.int64(0),
+            gates=np.int32(count),
+            first_gate=np.int32(first_gate),
+            first_life=as_path(first_life),
+            gate_width=as_path(width),
+            roulette_below=np.float32(roulette),
+            survivor=np.float32(_ROULETTE_ODDS * roulette),
+            split_above=HUGE,
+            fresnel=bool(fresnel),
+            stream=stream,
+        )
+
+
+def _zones(
+    volume: Volume, sensors: Sequence[Sensor], gates: int
+) -> tuple[NDArray[np.uint8], tuple[tuple[int, int], ...], Floats]:
+    """Relabel the voxels under each sensor, so that a label stands for a medium and its sensors."""
+    if len(sensors) > MOST_SENSORS:
+        raise InputError(f"there are {len(sensors)} sensors; give at most {MOST_SENSORS}")
+    labels, zones = volume.labels, [(label, 0) for label in range(max(volume.media) + 1)]
+    volumes = np.full(len(sensors), np.nan)
+    for bit, sensor in enumerate(sensors):
+        with concerning(f"sensor {bit + 1}"):
+            if sensor.gate is not None and sensor.gate >= gates:
+                raise InputError(f"gate is {sensor.gate}; give one from 0 to {gates - 1}")
+            if sensor.detector is not None:
+                continue
+            covered = sensor.voxels(volume)
+            old, which = np.unique(labels[covered], return_inverse=True)
+            if len(zones) + len(old) > LARGEST_LABEL + 1:
+                raise InputError("tissues and their parts under sensors exceed 255; use fewer")
+        labels = labels.copy()
+        labels[covered] = len(zones) + which
+        zones += [(zones[k][0], zones[k][1] | 1 << bit) for k in old]
+        volumes[bit] = covered.sum() * volume.grid.voxel**3
+    return labels, tuple(zones), volumes
+
+
+def _sensor(sensor: Sensor, detectors: Sequence[Detector]) -> tuple[int, int]:
+    gate = records.ANY if sensor.gate is None else sensor.gate
+    if sensor.detector is None:
+        return records.ANY, gate
+    if sensor.detector not in (names := names_of(detectors)):
+        raise InputError(f"a sensor reads detector {sensor.detector!r}; add it to detectors")
+    return names.index(sensor.detector), gate
+
+
+def _reciprocal(value: float) -> float:
+    return 1 / max(value, 1 / float(HUGE))
+
+
+def _media(volume: Volume, zones: Sequence[tuple[int, int]], emitter: Optode) -> NDArray[np.void]:
+    table = np.zeros(len(zones), records.MEDIUM)
+    table["n"] = volume.n_outside
+    for row, (label, sensors) in enumerate(zones):
+        if (medium := volume.media.get(label)) is None:
+            continue
+        mua, mus = medium.mua * volume.grid.voxel, medium.mus * volume.grid.voxel
+        gain = 1.0
+        if isinstance(emitter, Detector):
+            # Reciprocity: the detector's étendue, π A NA², over an isotropic source's 4π n².
+            gain = emitter.area * (emitter.na or volume.n_outside) ** 2 / (4 * medium.n**2)
+        longest_step = LARGEST_DECAY * _reciprocal(mua)
+        table[row] = mua, _reciprocal(mus), medium.g, longest_step, gain, medium.n, sensors
+    return table
+
+
+def _aperture(volume: Volume, optode: Optode) -> tuple[object, ...]:
+    match optode:
+        case Ball():
+            profile, size = records.BALL, optode.radius or 0
+        case Detector(side=side) if side is not None:
+            profile, size = records.SQUARE, side / 2
+        case Detector() | Disk() | Fibre():
+            profile, size = records.ROUND, optode.radius or 0
+        case Gaussian():
+            profile, size = records.GAUSSIAN, optode.waist
+        case _:
+            profile, size = records.POINT, 0
+    match optode:
+        case Isotropic() | Detector(na=None):
+            max_sine = 1.0
+        case Detector() | Fibre():
+            max_sine = (optode.na or 0) / surrounding_index(volume, optode)
+        case _:
+            max_sine = 0.0
+    axis = (0.0, 0.0, 1.0) if isinstance(optode, Isotropic) else optode.direction
+    return (
+        volume.grid.coordinates(optode.position),
+        axis,
+        *transverse_axes(axis),
+        size / volume.grid.voxel,
+        (optode.inner_radius / size) ** 2 if isinstance(optode, Detector) else 0,
+        max_sine,
+        math.sqrt(1 - max_sine**2),
+        profile,
+        isinstance(optode, Isotropic),
+        is_embedded(optode),
+    )

@@ -1,0 +1,121 @@
+"""How long to run: a given count of photons, or until a target error is reached."""
+
+import logging
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mcfmt.errors import InputError, number, whole_number
+from mcfmt.transport.combine import pool
+from mcfmt.transport.devices import Device
+from mcfmt.transport.experiment import Experiment, OnProgress
+from mcfmt.transport.results import Simulation
+
+logger = logging.getLogger(__name__)
+
+# Scores are skewed, so a few of them tend to understate their own spread.
+FEWEST_HITS = 200
+_FIRST_ROUND = 2**12
+_MARGIN, _SLOWEST_GROWTH, _FASTEST_GROWTH = 1.05, 1.1, 4
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`photons` is the count or, with a `rel_error` to reach, the cap."""
+
+    photons: int
+    rel_error: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photons", whole_number("photons", self.photons, least=2))
+        if self.rel_error is not None:
+            number("rel_error", self.rel_error, above=0, most=0.5)
+
+
+def relative_error(result: Simulation) -> float:
+    """The worst sensor's or, without sensors, the region's: ∫ stderr dV over ∫ fluence dV."""
+    if len(result.sensed):
+        errors, means = result.sensed_stderr, result.sensed
+    else:
+        errors, means = (
+            np.array([np.sum(values.T * result.tissue.T)])
+            for values in (result.fluence_stderr, result.fluence)
+        )
+    return float(np.max(errors / means)) if means.all() else math.inf
+
+
+def _shortfall(result: Simulation, target: float) -> float:
+    """By what factor the photons must grow; at most 1 once the target is met."""
+    hits = result.sensed_hits.min(initial=result.photons)
+    return max((relative_error(result) / target) ** 2, FEWEST_HITS / max(hits, 1))
+
+
+def pursue(
+    experiment: Experiment,
+    goal: Goal,
+    device: Device,
+    result: Simulation | None = None,
+    progress: OnProgress | None = None,
+) -> Simulation:
+    """Trace the photons that `goal` needs beyond those of an earlier `result`."""
+    if result is not None and result._identity != experiment.identity:
+        raise InputError(
+            "the run to top up had another scene, seed, tally or version of the physics; "
+            "give the same, or start afresh"
+        )
+    done = result.photons if result else 0
+    if done > goal.photons:
+        raise InputError(f"photons is {goal.photons:,}, but {done:,} are done; give the new total")
+    while (stop := _next_stop(result, goal)) > done:
+        more = experiment.trace(device, range(done, stop), progress)
+        result, done = pool(result, more) if result else more, stop
+        if goal.rel_error is not None:
+            logger.info("%s photons: %s", f"{done:,}", _describe(result))
+    assert result is not None
+    converged = None if goal.rel_error is None else _shortfall(result, goal.rel_error) <= 1
+    result = replace(result, converged=None if converged is None else bool(converged))
+    warn_of_trouble(result, experiment.subject)
+    if result.converged is False:
+        logger.warning(
+            "%s: the cap of %s photons came before the target of %.3g%%: %s; raise photons",
+            experiment.subject,
+            f"{goal.photons:,}",
+            100 * (goal.rel_error or 0),
+            _describe(result),
+        )
+    return result
+
+
+def _next_stop(result: Simulation | None, goal: Goal) -> int:
+    if goal.rel_error is None:
+        return goal.photons
+    if result is None:
+        return min(_FIRST_ROUND, goal.photons)
+    if (shortfall := _shortfall(result, goal.rel_error)) <= 1:
+        return result.photons
+    growth = min(max(_MARGIN * shortfall, _SLOWEST_GROWTH), _FASTEST_GROWTH)
+    # Whole rounds, so that rounding in the error cannot change where a seeded run stops.
+    return min(goal.photons, _FIRST_ROUND * math.ceil(growth * result.photons / _FIRST_ROUND))
+
+
+def _describe(result: Simulation) -> str:
+    hits = result.sensed_hits.min(initial=FEWEST_HITS)
+    if hits < FEWEST_HITS:
+        return (
+            f"only {hits} have reached the sensor, and {FEWEST_HITS} are needed to tell its error"
+        )
+    return f"the relative error is {100 * relative_error(result):.3g}%"
+
+
+def warn_of_trouble(result: Simulation, subject: str) -> None:
+    if result.lost_photons:
+        logger.warning(
+            "%s: %d photons, with %.2g of the energy, were trapped by total internal reflection "
+            "and dropped; give clear media some absorption or scattering",
+            subject,
+            result.lost_photons,
+            result.energy.lost,
+        )
+    if not result.fluence.any():
+        logger.warning("%s: no light reached the region; use more photons, or move it", subject)

@@ -1,0 +1,33 @@
+"""The GPU thread's body on one CPU core: the baseline of the speed-up table, and the way to test
+the GPU's logic at full statistical power without a GPU."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from mcfmt.transport.kernel import source_digest
+from mcfmt.transport.kernel.maths import OPTIONS
+from mcfmt.transport.kernel.records import Scores, World
+from mcfmt.transport.kernel.thread import PHOTON, walk_photons
+
+
+def _compile(digest: str) -> Callable[..., None]:
+    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    def trace(photons: Any, world: World, scores: Scores, edges: Any, tickets: Any) -> None:
+        digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
+        walk_photons(photons[0], world, scores, edges, tickets, edges[1] - edges[0])
+
+    return trace
+
+
+_trace = _compile(source_digest())
+
+
+def trace(world: World, scores: Scores, first: int, stop: int) -> None:
+    """Add the histories of photons `first` to `stop` − 1 to `scores`."""
+    world = world.with_scratch(1)
+    _trace(
+        np.zeros(1, PHOTON), world, scores[None], np.array([first, stop]), np.zeros(1, np.uint32)
+    )

@@ -1,0 +1,124 @@
+"""Forward runs: one source's fluence, and the Green's functions of many optodes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcfmt import memory
+from mcfmt.errors import InputError
+from mcfmt.greens import Greens
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.optodes import Detector, Optode, Source, names_of
+from mcfmt.scene.placement import place_all
+from mcfmt.scene.sensors import Gates, Sensor
+from mcfmt.scene.volume import Volume
+from mcfmt.transport.devices import acquire
+from mcfmt.transport.experiment import Experiment, OnProgress
+from mcfmt.transport.packing import Stage
+from mcfmt.transport.precision import Goal, pursue
+from mcfmt.transport.results import Simulation
+
+
+def simulate(
+    volume: Volume,
+    source: Source,
+    *,
+    photons: int,
+    rel_error: float | None = None,
+    seed: int = 0,
+    region: Grid | None = None,
+    detectors: Sequence[Detector] = (),
+    sensors: Sequence[Sensor] = (),
+    gates: Gates | None = None,
+    resume: Simulation | None = None,
+    variance_reduction: bool = False,
+    roulette: float = 1e-4,
+    fresnel: bool = True,
+    device: str = "auto",
+    threads: int | None = None,
+    progress: OnProgress | None = None,
+) -> Simulation:
+    """Trace `photons` from one source, and tally fluence on `region` (default: every voxel).
+
+    With `rel_error`, `photons` is a cap: the run stops once every sensor, or without sensors the
+    region's fluence, has that relative standard error. `resume` tops up an earlier result of the
+    same call, and `photons` is then the new total. Light is dropped when the last gate closes.
+
+    A photon lighter than `roulette` plays roulette; at 0 none does. `variance_reduction` splits
+    photons and plays roulette by weight windows instead, which gives the same means with far less
+    noise at depth. Without `fresnel`, light crosses every change of index straight.
+
+    `device` is "auto", "cpu" or "cuda". The result depends on `seed` but not on `threads`
+    (default: all cores). `progress` is called with (done, total).
+    """
+    goal = Goal(photons, rel_error)
+    if isinstance(source, Detector) or not all(isinstance(d, Detector) for d in detectors):
+        raise InputError("give a source as source, and only Detectors as detectors")
+    experiment = Experiment(
+        Stage.of(volume, region, gates, sensors),
+        place_all(volume, [source])[0],
+        place_all(volume, detectors),
+        seed=seed,
+        roulette=roulette,
+        fresnel=fresnel,
+        variance_reduction=variance_reduction,
+    )
+    with acquire(device, threads) as chosen:
+        return pursue(experiment, goal, chosen, resume, progress)
+
+
+def monte_carlo(
+    volume: Volume,
+    optodes: Sequence[Optode],
+    *,
+    photons: int,
+    rel_error: float | None = None,
+    seed: int = 0,
+    region: Grid | None = None,
+    detectors: Sequence[Detector] = (),
+    variance_reduction: bool = True,
+    roulette: float = 1e-4,
+    device: str = "auto",
+    threads: int | None = None,
+    progress: OnProgress | None = None,
+) -> Greens:
+    """The Green's function of each source or, by reciprocity, of each detector.
+
+    Each optode gets `photons` photons and random streams of its own. For the Born ratio, give the
+    sources their `detectors`. See `simulate` for the rest.
+    """
+    goal = Goal(photons, rel_error)
+    if not optodes:
+        raise InputError("optodes is empty; give at least one source or detector")
+    names, placed = names_of(optodes), place_all(volume, optodes)
+    watching = place_all(volume, detectors)
+    stage, escaped = Stage.of(volume, region, exits=bool(detectors)), []
+    memory.require(
+        8 * len(names) * stage.region.size, f"{len(names):,} functions", "bin the region"
+    )
+    values = np.empty((len(placed), *stage.region.shape), np.float32)
+    stderr = np.empty_like(values)
+    with acquire(device, threads) as chosen:
+        for index, optode in enumerate(placed):
+            experiment = Experiment(
+                stage,
+                optode,
+                seed=seed,
+                index=index,
+                roulette=roulette,
+                variance_reduction=variance_reduction,
+            )
+            result = pursue(experiment, goal, chosen)
+            values[index], stderr[index] = result.fluence, result.fluence_stderr
+            escaped.append(result._escaped)
+            if progress:
+                progress(index + 1, len(placed))
+    return Greens(
+        names=names,
+        values=values,
+        stderr=stderr,
+        grid=stage.region,
+        tissue=stage.tissue,
+        collected=stage.surface.collected(np.array(escaped), watching) if stage.surface else None,
+        detectors=names_of(detectors),
+    )
