@@ -1,0 +1,1 @@
+"""The diffusion approximation by finite elements: the baseline for Monte Carlo."""

@@ -1,0 +1,179 @@
+"""Green's functions of the diffusion equation, in the units of Monte Carlo's.
+
+Across a change of index it is u = Φ/n² that is continuous, so the equation is written for u:
+
+    −∇·(n² D ∇u) + n² μa u = q,    D = 1 / 3(μa + μs′),    −D ∂u/∂ν = u / 2A on the surface.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import cg, splu
+
+from mcfmt.errors import InputError, number
+from mcfmt.fem.elements import FACES, Mesh
+from mcfmt.fem.loads import transport_coefficient, weighted_points
+from mcfmt.greens import Greens
+from mcfmt.scene.boundary import escape
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.optodes import Detector, Optode, names_of, role_of
+from mcfmt.scene.placement import place_all
+from mcfmt.scene.region import bin_of_each_voxel, per_tissue, tissue_volume
+from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Volume
+
+logger = logging.getLogger(__name__)
+
+# Beyond this a factorisation needs gigabytes, and conjugate gradients take over.
+MOST_NODES_TO_FACTOR = 80_000
+_SOLVED_TOGETHER = 48  # they share one pass over the factors
+# The usual conditions for diffusion: μs′ ≥ 10 μa, and a transport length small beside the body.
+_LEAST_SCATTERING_OVER_ABSORPTION = 10
+_LEAST_TRANSPORT_LENGTHS_ACROSS = 5
+
+Solver = Callable[[Sequence[sparse.csr_array]], Iterator[Floats]]
+
+
+def diffusion(
+    volume: Volume,
+    optodes: Sequence[Optode],
+    *,
+    region: Grid | None = None,
+    detectors: Sequence[Detector] = (),
+    mesh_size: float = 1.0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Greens:
+    """As `monte_carlo`, but by the diffusion approximation on linear tetrahedral elements.
+
+    The elements' edge is the largest whole number of voxels within `mesh_size` mm, or one voxel.
+    It warns of tissues in which the approximation does not hold.
+    """
+    return Diffusion(volume, region, mesh_size).greens(optodes, detectors, progress)
+
+
+class Diffusion:
+    """One body's equation, factored once for any optodes."""
+
+    def __init__(self, volume: Volume, region: Grid | None, mesh_size: float) -> None:
+        factor = max(1, int(number("mesh_size", mesh_size, above=0) / volume.grid.voxel + 1e-9))
+        self.volume, self.grid, self.mesh = volume, region or volume.grid, Mesh(volume.grid, factor)
+        self.tissue = tissue_volume(volume, self.grid)
+        for complaint in broken_assumptions(volume):
+            logger.warning("diffusion theory is unreliable %s", complaint)
+
+    @cached_property
+    def _solve(self) -> Solver:
+        return _solver(_system(self.volume, self.mesh))
+
+    @cached_property
+    def _integrals(self) -> dict[str, sparse.csr_array]:
+        """Over each bin. A source's function is Φ = n² u; by symmetry, a detector's is u."""
+        volume, size = self.volume, self.grid.size
+        bins = bin_of_each_voxel(volume.grid, self.grid)
+        voxels = np.nonzero((volume.labels > 0) & (bins < size))
+        means, columns = self.mesh.voxel_means(np.transpose(voxels)), np.arange(len(voxels[0]))
+        sums = sparse.csr_array(
+            (np.full(len(columns), volume.grid.voxel**3), (bins[voxels], columns)),
+            (size, len(columns)),
+        )
+        squares = sparse.diags_array(volume._per_voxel(lambda m: m.n**2)[voxels])
+        return {"source": sums @ squares @ means, "detector": sums @ means}
+
+    def greens(
+        self,
+        optodes: Sequence[Optode],
+        detectors: Sequence[Detector],
+        progress: Callable[[int, int], None] | None,
+    ) -> Greens:
+        if not optodes:
+            raise InputError("optodes is empty; give at least one source or detector")
+        volume, shape = self.volume, self.grid.shape
+        loads, readers = (
+            [_load(volume, self.mesh, optode) for optode in place_all(volume, group)]
+            for group in (optodes, detectors)
+        )
+        values, collected = (
+            np.empty((len(loads), *shape), "f4"),
+            np.empty((len(loads), len(readers))),
+        )
+        for first in range(0, len(loads), _SOLVED_TOGETHER):
+            for row, solution in enumerate(self._solve(loads[first:][:_SOLVED_TOGETHER]), first):
+                totals = self._integrals[role_of(optodes[row])] @ solution
+                values[row] = per_tissue(totals.reshape(shape), self.tissue)
+                collected[row] = [(reader @ solution)[0] for reader in readers]
+                if progress:
+                    progress(row + 1, len(loads))
+        return Greens(
+            names=names_of(optodes),
+            values=values,
+            grid=self.grid,
+            tissue=self.tissue,
+            collected=collected if readers else None,
+            detectors=names_of(detectors),
+        )
+
+
+def _load(volume: Volume, mesh: Mesh, optode: Optode) -> sparse.csr_array:
+    """One row: the optode's right-hand side, which for a detector also reads a solution."""
+    pairs = list(weighted_points(volume, optode, mesh.factor * volume.grid.voxel / 2))
+    if not pairs:
+        raise InputError(f"optode {optode.name} is far wider than the body; make it smaller")
+    points, weights = map(np.array, zip(*pairs, strict=True))
+    return sparse.csr_array(weights[None]) @ mesh.at_points(volume.grid.coordinates(points))
+
+
+def broken_assumptions(volume: Volume) -> list[str]:
+    thickness = min(volume.grid.shape) * volume.grid.voxel
+    complaints = []
+    for label in np.unique(volume.labels[volume.labels > 0]).tolist():
+        medium = volume.media[label]
+        where = f"in label {label} (mua {medium.mua:g}, musp {medium.musp:g} /mm)"
+        if medium.musp * thickness < _LEAST_TRANSPORT_LENGTHS_ACROSS:
+            complaints.append(f"{where}: it scatters too little for a body {thickness:g} mm thick")
+        elif medium.musp < _LEAST_SCATTERING_OVER_ABSORPTION * medium.mua:
+            complaints.append(f"{where}: it scatters less than ten times as much as it absorbs")
+    return complaints
+
+
+def _system(volume: Volume, mesh: Mesh) -> sparse.csr_array:
+    spread = mesh.stiffness(volume._per_voxel(lambda m: m.n**2 / (3 * transport_coefficient(m))))
+    absorption = mesh.mass(volume._per_voxel(lambda m: m.n**2 * m.mua))
+    # With the consistent mass matrix light decays too fast, and with the lumped one too slowly,
+    # by equal amounts at leading order. Their mean keeps 1 mm elements accurate in dark tissue.
+    matrix = spread + (absorption + sparse.diags_array(absorption.sum(axis=1))) / 2
+    leak = volume._per_voxel(lambda m: m.n**2 * escape(m.n / volume.n_outside))
+    outside = np.pad(volume.labels, 1) == 0
+    for axis, side in FACES:
+        exposed = np.roll(outside, 1 - 2 * side, axis)[1:-1, 1:-1, 1:-1]
+        matrix += mesh.surface(leak * exposed, axis, side)
+    return matrix
+
+
+def _solver(matrix: sparse.csr_array) -> Solver:
+    diagonal = matrix.diagonal()
+    nodes = np.flatnonzero(diagonal > 1e-12 * diagonal.max())  # the others touch no tissue
+    scale = sparse.diags_array(diagonal[nodes] ** -0.5)
+    scaled = scale @ matrix[nodes][:, nodes] @ scale
+    factors = None
+    if len(nodes) <= MOST_NODES_TO_FACTOR:
+        symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+        factors = splu(scaled.tocsc(), permc_spec="MMD_AT_PLUS_A", **symmetric)
+
+    def iterate(right: Floats) -> Floats:
+        # Fluence spans many decades across a body, and the dimmest must be right too.
+        found, failed = cg(scaled, right, rtol=1e-13)
+        if failed:
+            raise InputError("the diffusion solver did not converge; use a larger mesh_size")
+        return found
+
+    def solve(loads: Sequence[sparse.csr_array]) -> Iterator[Floats]:
+        rights = (sparse.vstack(loads, "csr")[:, nodes] @ scale).toarray()
+        for found in factors.solve(rights.T).T if factors else map(iterate, rights):
+            solution = np.zeros(len(diagonal))
+            solution[nodes] = scale @ found
+            yield solution
+
+    return solve
