@@ -1,0 +1,43 @@
+"""One yield for each anatomical region, in place of one for each voxel."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import nnls
+
+from mcfmt.errors import InputError
+from mcfmt.inverse.jacobian import Jacobian
+from mcfmt.inverse.system import System
+from mcfmt.measurements import Measurements
+
+
+def fit_regions(
+    jacobian: Jacobian,
+    measurements: Measurements,
+    regions: Mapping[str, ArrayLike],
+    *,
+    born: bool = False,
+) -> dict[str, tuple[float, float]]:
+    """Each region's yield and its standard error, by non-negative least squares.
+
+    A region is an array on the Jacobian's grid: the share of each voxel's tissue that belongs to
+    it. The errors come from the misfit, taken as independent between pairs.
+    """
+    system, columns = System(jacobian, measurements, born), []
+    for name, share in regions.items():
+        if np.shape(share) != jacobian.grid.shape:
+            raise InputError(f"region {name} has shape {np.shape(share)}; give the Jacobian's grid")
+        columns.append(system.rows * (system.jacobian @ np.ravel(share).astype(float)))
+        if not columns[-1].any():
+            raise InputError(f"no pair sees the region {name}; remove it, or enlarge the grid")
+    sizes = np.linalg.norm(columns, axis=1)
+    matrix = np.transpose(columns) / sizes
+    if len(matrix) <= len(sizes) or np.linalg.matrix_rank(matrix) < len(sizes):
+        raise InputError("the pairs cannot tell these regions apart; merge some")
+    values, misfit = nnls(matrix, system.data)
+    errors = misfit * np.sqrt(
+        np.diag(np.linalg.inv(matrix.T @ matrix)) / (len(matrix) - len(sizes))
+    )
+    found = zip(regions, values / sizes, errors / sizes, strict=True)
+    return {name: (float(value), float(error)) for name, value, error in found}
