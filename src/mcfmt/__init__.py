@@ -1,0 +1,95 @@
+"""Fluorescence molecular tomography by Monte Carlo.
+
+The names in `__all__` are the public API and stay compatible. Every submodule is internal.
+Lengths are in mm, coefficients in 1/mm and times in ns; arrays are indexed [x, y, z].
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mcfmt.errors import InputError
+from mcfmt.greens import Greens
+from mcfmt.measurements import Measurements
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.medium import Medium
+from mcfmt.scene.optodes import Detector, Disk, Fibre, Gaussian, Isotropic, Pencil
+from mcfmt.scene.region import region
+from mcfmt.scene.sensors import Gates, Sensor
+from mcfmt.scene.shapes import Box, Cylinder, Sphere
+from mcfmt.scene.volume import Volume
+
+if TYPE_CHECKING:
+    from mcfmt.fem.solve import diffusion
+    from mcfmt.formats.lab import read_measurements
+    from mcfmt.inverse.jacobian import Jacobian
+    from mcfmt.inverse.reconstruct import Reconstruction, reconstruct
+    from mcfmt.inverse.regions import fit_regions
+    from mcfmt.store.public import load, save
+    from mcfmt.transport.replay import find_seeds, replay
+    from mcfmt.transport.results import Seeds, Simulation
+    from mcfmt.transport.simulate import monte_carlo, simulate
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Box",
+    "Cylinder",
+    "Detector",
+    "Disk",
+    "Fibre",
+    "Gates",
+    "Gaussian",
+    "Greens",
+    "Grid",
+    "InputError",
+    "Isotropic",
+    "Jacobian",
+    "Measurements",
+    "Medium",
+    "Pencil",
+    "Reconstruction",
+    "Seeds",
+    "Sensor",
+    "Simulation",
+    "Sphere",
+    "Volume",
+    "diffusion",
+    "find_seeds",
+    "fit_regions",
+    "load",
+    "monte_carlo",
+    "read_measurements",
+    "reconstruct",
+    "region",
+    "replay",
+    "save",
+    "simulate",
+]
+
+# Numba and SciPy take a second to import, which a command that needs neither should not pay.
+_LAZY = {
+    "Jacobian": "inverse.jacobian",
+    "Reconstruction": "inverse.reconstruct",
+    "Seeds": "transport.results",
+    "Simulation": "transport.results",
+    "diffusion": "fem.solve",
+    "find_seeds": "transport.replay",
+    "fit_regions": "inverse.regions",
+    "read_measurements": "formats.lab",
+    "load": "store.public",
+    "replay": "transport.replay",
+    "save": "store.public",
+    "monte_carlo": "transport.simulate",
+    "reconstruct": "inverse.reconstruct",
+    "simulate": "transport.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'mcfmt' has no attribute {name!r}")
+    return getattr(import_module(f"mcfmt.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Figures. They avoid pyplot, whose global state is not safe across threads."""

@@ -1,0 +1,1 @@
+"""Our own HDF5 files. docs/files.md describes each format."""
