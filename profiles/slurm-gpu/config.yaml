@@ -1,0 +1,13 @@
+# Slurm, with one GPU for each job that traces photons. The study's gpu_model selects its type.
+executor: slurm
+jobs: 64
+retries: 2
+latency-wait: 60
+# Unlike sacct, squeue works on a cluster without accounting.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 1
+set-threads:
+  lcurve: 4
+  reconstruct: 4
+  noise: 4
+  sweep: 4

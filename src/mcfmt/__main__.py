@@ -1,0 +1,3 @@
+from mcfmt.cli import main
+
+main()

@@ -1,0 +1,112 @@
+"""Commands on studies."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mcfmt.cli.outputs import PICTURES, prepare_file, prepare_folder
+from mcfmt.errors import InputError
+from mcfmt.progress import duration
+
+DEFAULT_STUDY = Path("study.yaml")
+StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file.")]
+Picture = Annotated[Path | None, typer.Option(help="The picture to write: .png, .pdf or .svg.")]
+
+
+def init(
+    where: Annotated[Path, typer.Argument(help="A folder, or the study file's name.")] = Path(),
+    example: Annotated[
+        str, typer.Option(help="Or: small, phantom, mouse_head, digimouse, accuracy, two_step.")
+    ] = "starter",
+) -> None:
+    """Write a commented study that runs as it is."""
+    from mcfmt.study.examples import write_example
+
+    study = where if where.suffix.lower() in (".yaml", ".yml") else where / DEFAULT_STUDY
+    prepare_folder(study.parent)
+    written, quoted = write_example(example, study), shlex.quote(str(study))
+    print(f"wrote {', '.join(map(str, written))}\nnext: mcfmt check {quoted}; mcfmt run {quoted}")
+
+
+def check(
+    study: StudyFile = DEFAULT_STUDY,
+    out: Picture = None,
+    config: Annotated[
+        list[str] | None, typer.Option(help="KEY=VALUE in place of the study's; repeatable.")
+    ] = None,
+) -> None:
+    """Validate a study, draw its body, optodes and region, and estimate what it will cost."""
+    from mcfmt.study import review
+
+    out = out or Path(f"{study.stem}_check.png")
+    plan = review.validated(study, config or [])
+    print(f"{study}: sound")
+    if isinstance(plan, review.Plan):
+        prepare_file(out, PICTURES)
+        print(*review.describe(plan), sep="\n")
+        review.draw(plan, out)
+        print(f"drew {out}", flush=True)
+        cost = review.estimate(plan)
+        print(
+            f"estimated for this machine ({cost.device}): {cost.functions:,} Green's functions, "
+            f"{'up to ' * bool(plan.study.rel_error)}{duration(cost.seconds)}, "
+            f"{cost.memory / 1e9:.2g} GB of memory, {cost.disk / 1e9:.2g} GB of disk "
+            f"({shutil.disk_usage('.').free / 1e9:.0f} GB are free here)"
+        )
+
+
+def show(
+    file: Annotated[Path, typer.Argument(help="An HDF5 file of ours.")], out: Picture = None
+) -> None:
+    """Summarise one of mcfmt's HDF5 files, and draw it."""
+    from mcfmt.figures.style import save
+    from mcfmt.study import contents
+
+    print(*contents.summary(file), sep="\n")
+    prepare_file(out := out or Path(f"{file.stem}.png"), PICTURES)
+    save(contents.picture(file), [str(out)])
+    print(f"drew {out}")
+
+
+def run(
+    context: typer.Context,
+    study: StudyFile = DEFAULT_STUDY,
+    out: Annotated[Path, typer.Option(help="The working folder; results/ appears in it.")] = Path(),
+    profile: Annotated[
+        str | None,
+        typer.Option(help="local-cpu, local-gpu, slurm-cpu, slurm-gpu, or a profile's folder."),
+    ] = None,
+) -> None:
+    """Run a study on all cores. Further options, such as --config seed=7, go to Snakemake."""
+    from mcfmt.study.launch import LAUNCH_FOLDER, bundled, readable_by_snakemake
+    from mcfmt.study.load import read_yaml
+
+    if str(study).startswith("-"):  # an option of Snakemake's came first
+        context.args.insert(0, str(study))
+        named = [word for word in context.args if word.lower().endswith((".yaml", ".yml"))]
+        study = Path(named[0]) if named else DEFAULT_STUDY
+        context.args = [word for word in context.args if word not in named[:1]]
+    read_yaml(study)
+    prepare_folder(out)
+    study = readable_by_snakemake(study, out)
+    os.environ[LAUNCH_FOLDER] = str(Path.cwd())
+    command = [sys.executable, "-m", "snakemake", "--configfile", str(study.absolute())]
+    command += ["--workflow-profile", str(bundled("profiles") / "default")]
+    command += ["--snakefile", str(bundled("workflow") / "Snakefile")]
+    if profile:
+        folders = [Path(profile).absolute(), bundled("profiles") / profile]
+        if not (folder := next((found for found in folders if found.is_dir()), None)):
+            names = sorted(path.name for path in bundled("profiles").iterdir())
+            raise InputError(f"--profile: no folder {profile}; give one, or one of {names}")
+        command += ["--profile", str(folder)]
+    elif not any(word.startswith(("--executor", "-e")) for word in context.args):
+        # On a cluster this would limit the cores of all jobs together.
+        command += ["--cores", "all"]
+    command += ["--directory", str(out.absolute()), *context.args]
+    # Becoming Snakemake leaves no child behind when this process is killed.
+    os.execv(sys.executable, command)

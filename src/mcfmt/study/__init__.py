@@ -1,0 +1,1 @@
+"""Studies: the typed study file, and the stages that the workflow's rules call."""

@@ -1,0 +1,183 @@
+"""Build a study's bodies and optodes from its keys and files."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcfmt.errors import InputError, concerning
+from mcfmt.formats import nirfast
+from mcfmt.formats.lab import read_optodes
+from mcfmt.formats.sheets import name_key
+from mcfmt.formats.volumes import files_of_image, read_image
+from mcfmt.scene.anatomy import Anatomy, Tissue
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.medium import Medium
+from mcfmt.scene.mesh import voxelise
+from mcfmt.scene.optodes import Optode, names_of
+from mcfmt.scene.resample import Image
+from mcfmt.scene.surface import inward_normal
+from mcfmt.scene.volume import LARGEST_LABEL, Labels, Volume, paint, paint_over
+from mcfmt.study.schema.body import OUTSIDE, Body, Case, Dye
+from mcfmt.study.schema.optodes import Group, Sources
+
+logger = logging.getLogger(__name__)
+
+Properties = Mapping[str, float]
+
+
+def files(body: Body, data_dir: Path) -> list[str]:
+    mesh, volume = body.anatomy.nirfast, body.anatomy.volume
+    if mesh:
+        return [f"{data_dir / mesh.mesh}{suffix}" for suffix in nirfast.MESH_SUFFIXES]
+    return [str(file) for file in files_of_image(data_dir / volume.file)] if volume else []
+
+
+def segmentation(body: Body, data_dir: Path) -> Image:
+    volume = body.anatomy.volume
+    assert volume
+    frame = volume.model_dump(include={"variable", "spacing", "origin"})
+    return read_image(data_dir / volume.file, voxel=body.anatomy.voxel, **frame)
+
+
+def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
+    label_of = {OUTSIDE: 0} | {name: k for k, name in enumerate(body.tissue_names(), 1)}
+    anatomy = body.anatomy
+
+    def relabel(numbers: np.ndarray, names: Mapping[int, str]) -> Labels:
+        present = np.unique(numbers)
+        if np.any(present % 1 != 0):
+            raise InputError("the file holds values that are not whole; give a segmentation")
+        if unnamed := sorted(set(map(int, present)) - set(names)):
+            raise InputError(f"the file has the numbers {unnamed[:12]}; name a tissue for each")
+        table = np.array([label_of[names[int(k)]] for k in present], np.uint8)
+        return np.array([table[np.searchsorted(present, part)] for part in numbers])
+
+    with concerning("anatomy"):
+        if len(label_of) > LARGEST_LABEL + 1:
+            raise InputError(f"there are more than {LARGEST_LABEL} tissues; merge some")
+        shapes = [(s, label_of[name]) for part in anatomy.shapes or () for s, name in part.parts()]
+        if volume := anatomy.volume:
+            image = segmentation(body, data_dir)
+            grid = image.covering(anatomy.voxel)
+            image.tell_if_resampled(grid, volume.file)
+            with concerning(volume.file):
+                own = relabel(image.values, {0: OUTSIDE, **volume.labels})
+            return paint_over(Image(own, image.affine).sampled(grid), grid, shapes), grid
+        assert anatomy.voxel
+        if keys := anatomy.nirfast:
+            mesh = nirfast.read_mesh(data_dir / keys.mesh)
+            node_labels = relabel(mesh.regions, keys.regions).astype(np.intp)
+            labels, grid = voxelise(mesh.nodes, mesh.elements, node_labels, anatomy.voxel)
+            return paint_over(labels, grid, shapes), grid
+        return paint(shapes, anatomy.voxel)
+
+
+def tissues(
+    body: Body, data_dir: Path, case: Case | None = None, dye: Dye | None = None
+) -> tuple[Tissue, ...]:
+    """Each tissue's properties: the mesh's, then the study's, then the case's."""
+    from_mesh = _mesh_optics(body, data_dir)
+    found = []
+    for name in body.tissue_names():
+        given = [t[name] for t in (body.tissues, case.tissues if case else {}) if name in t]
+        mesh_excitation, mesh_emission = from_mesh.get(name, ({}, {}))
+        excitation = [mesh_excitation, *(tissue.values() for tissue in given)]
+        emission = [*excitation, mesh_emission, *(tissue.emission.values() for tissue in given)]
+        known = [tissue.concentration for tissue in given if tissue.concentration is not None]
+        with concerning(f"tissues.{name}"):
+            tissue = Tissue(name, _medium(excitation), _medium(emission))
+            found.append(_dyed(tissue, known[-1], dye) if known else tissue)
+    return tuple(found)
+
+
+def volume_of(body: Body, data_dir: Path, case: Case | None = None) -> Volume:
+    """The body at its one wavelength, for studies without fluorescence."""
+    labels, grid = geometry(body, data_dir)
+    return Anatomy(labels, grid, tissues(body, data_dir, case), body.anatomy.n_outside).at(
+        "excitation"
+    )
+
+
+def optodes(groups: Iterable[Group], data_dir: Path) -> list[Any]:
+    return [optode for optode in listed(groups, data_dir, None) if optode]
+
+
+def listed(
+    groups: Iterable[Group], data_dir: Path, body: Callable[[], Volume] | None
+) -> list[Optode | None]:
+    """Not yet moved onto the surface, and None where switched off. `body` supplies normals."""
+    found: list[Optode | None] = []
+    for group in groups:
+        if group.file:
+            found += _from_table(group, data_dir / group.file, body)
+        if group.nirfast:
+            found += [group.optode(*f) for f in nirfast.read_fibres(data_dir / group.nirfast)]
+        positions = group.grid.positions() if group.grid else group.positions or ()
+        for ray in group.rings.rays() if group.rings else [(p, group.direction) for p in positions]:
+            found.append(group.optode(str(len(found) + 1), *ray))
+    names = names_of([optode for optode in found if optode])
+    if len(set(map(name_key, names))) < len(names):
+        raise InputError("two names differ only in case or leading zeros; rename one")
+    return found
+
+
+def _from_table(group: Group, path: Path, body: Callable[[], Volume] | None) -> list[Optode | None]:
+    role, guessed = "source" if isinstance(group, Sources) else "detector", 0
+    found: list[Optode | None] = []
+    aimed = not (isinstance(group, Sources) and group.type == "isotropic")
+    for row in read_optodes(path, role):
+        if not row.active:
+            found.append(None)
+            continue
+        with concerning(f"{path}: {row.name}"):
+            if (direction := row.direction or group.direction) is None and aimed:
+                if body is None:
+                    raise InputError("has no direction; add the columns dx, dy and dz")
+                direction, guessed = inward_normal(body(), row.position), guessed + 1
+            found.append(group.optode(row.name, row.position, direction))
+    if guessed:
+        logger.warning(
+            "%s: %d %ss have no direction, and take the surface's normal", path, guessed, role
+        )
+    return found
+
+
+def _mesh_optics(body: Body, data_dir: Path) -> dict[str, tuple[Properties, Properties]]:
+    if (mesh := body.anatomy.nirfast) is None:
+        return {}
+    by_name: dict[str, tuple[Properties, Properties]] = {}
+    for region, optics in nirfast.read_optics(data_dir / mesh.mesh).items():
+        if by_name.setdefault(mesh.regions[region], optics) != optics:
+            raise InputError(
+                f"anatomy.nirfast.regions: the regions named {mesh.regions[region]!r} differ in "
+                "their optical properties; give each its own name"
+            )
+    return by_name
+
+
+def _medium(layers: Iterable[Properties]) -> Medium:
+    merged: dict[str, float] = {}
+    for layer in layers:
+        if "mus" in layer or "musp" in layer:
+            merged = {key: value for key, value in merged.items() if key not in ("mus", "musp")}
+        merged.update(layer)
+    reduced = "musp" in merged
+    if missing := [k for k in ("mua", "musp" if reduced else "mus", "g", "n") if k not in merged]:
+        raise InputError(f"{', '.join(missing)} missing; give mua, mus or musp, g and n")
+    return Medium.reduced(**merged) if reduced else Medium(**merged)
+
+
+def _dyed(tissue: Tissue, concentration: float, dye: Dye | None) -> Tissue:
+    if dye is None:
+        raise InputError("has a concentration; add the study's dye section")
+    at_emission = dye.absorption if dye.emission_absorption is None else dye.emission_absorption
+    return Tissue(
+        tissue.name,
+        replace(tissue.excitation, mua=tissue.excitation.mua + concentration * dye.absorption),
+        replace(tissue.emission, mua=tissue.emission.mua + concentration * at_emission),
+        concentration,
+    )

@@ -1,0 +1,110 @@
+"""The stages that make a Jacobian's two factors: from our photons, by diffusion, or from MCX."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcfmt.errors import InputError
+from mcfmt.formats.mcx.output import read_mc2
+from mcfmt.greens import Greens
+from mcfmt.progress import Progress
+from mcfmt.scene.anatomy import Anatomy
+from mcfmt.scene.optodes import Detector, Optode, names_of
+from mcfmt.scene.placement import place
+from mcfmt.scene.region import integrate, per_tissue, tissue_volume
+from mcfmt.scene.resample import Image
+from mcfmt.scene.surface import Surface
+from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Volume
+from mcfmt.store.forward import write_factors
+from mcfmt.store.runs import read_parts, read_simulation
+from mcfmt.study import bodies
+from mcfmt.study.plan import ROLES, Plan
+from mcfmt.study.tasks import Task
+
+
+def _sides(plan: Plan, anatomy: Anatomy) -> list[tuple[str, Volume, list[Optode]]]:
+    """Each role, with the body at its wavelength and its placed optodes."""
+    volumes = anatomy.at("excitation"), anatomy.at("emission")
+    return [
+        (role, volume, [place(volume, optode) for optode in plan.optodes[role]])
+        for role, volume in zip(ROLES, volumes, strict=True)
+    ]
+
+
+def read_current(plan: Plan, case: str, path: str, task: Task, *names: str) -> list[Any]:
+    """Snakemake cannot see that a file is stale once its own records are gone."""
+    made_for, made_in, *parts = read_parts(path, "task", "anatomy", *names)
+    if (made_for, made_in) != (task.fingerprint, plan.anatomy(case).digest):
+        cure = (
+            "give the same, or remove reuse" if plan.study.reuse else "run with --forcerun greens"
+        )
+        raise InputError(f"{path}: stale, made with other settings than the study's; {cure}")
+    return parts
+
+
+def _gather(plan: Plan, case: str, folder: str, role: str) -> tuple[Greens, Floats]:
+    """One role's functions, and the light that left through each cell of the surface."""
+    own = [f for f in plan.functions(case, folder) if Path(f[0]).name.startswith(role)]
+    first, escaped = read_simulation(own[0][0])[0], []
+    values, stderr, noise = np.empty((3, len(own), *first.grid.shape), np.float32)
+    wanted = ("fluence", "fluence_stderr", "fluence_noise", "escaped_by_cell")
+    for row, (path, task) in enumerate(own):
+        values[row], stderr[row], noise[row], exits = read_current(plan, case, path, task, *wanted)
+        escaped.append(exits)
+    names, grid, tissue = names_of(plan.optodes[role]), first.grid, first.tissue
+    greens = Greens(
+        names=names, values=values, stderr=stderr, grid=grid, tissue=tissue, _noise=noise
+    )
+    return greens, np.array(escaped)
+
+
+def stack_functions(plan: Plan, case: str, folder: str, output: str) -> None:
+    (excitation, escaped), (emission, _) = (_gather(plan, case, folder, role) for role in ROLES)
+    if escaped.size:
+        (_, volume, _), (_, _, placed) = _sides(plan, plan.anatomy(case))
+        detectors = [optode for optode in placed if isinstance(optode, Detector)]
+        excitation = replace(excitation, collected=Surface.of(volume).collected(escaped, detectors))
+    write_factors(output, excitation, emission)
+
+
+def diffuse(plan: Plan, case: str, output: str) -> None:
+    from mcfmt.fem.solve import Diffusion
+
+    study, factors, equation = plan.study, [], None
+    sides = _sides(plan, plan.anatomy(case).without(study.inclusions))
+    detectors = [optode for optode in sides[1][2] if isinstance(optode, Detector)]
+    for role, volume, placed in sides:
+        if equation is None or equation.volume.media != volume.media:
+            equation = Diffusion(volume, plan.region, study.mesh_size)
+        readers = detectors if role == "source" and study.tallies_exits else []
+        progress = Progress(f"{role}s by diffusion", interval=15)
+        factors.append(equation.greens(placed, readers, progress))
+    write_factors(output, *factors)
+
+
+def mcx_frame(plan: Plan) -> Image:
+    """The voxels on which MCX ran: the segmentation's own, in its file's order."""
+    if plan.study.anatomy.volume:
+        return bodies.segmentation(plan.study, plan.data_dir)
+    return Image(np.broadcast_to(0, plan.grid.shape), plan.grid.affine())
+
+
+def import_mc2(plan: Plan, case: str, output: str) -> None:
+    keys, grid, factors = plan.study.mc2, plan.region, []
+    assert keys is not None
+    frame = mcx_frame(plan)
+    for role, volume, placed in _sides(plan, plan.anatomy(case)):
+        tissue, values = tissue_volume(volume, grid), np.empty((len(placed), *grid.shape), "f4")
+        # By reciprocity, a detector's function is its fluence times A NA² / 4n².
+        weights = 1 if role == "source" else volume._per_voxel(lambda m: 1 / (4 * m.n**2))
+        for row, (optode, path) in enumerate(zip(placed, plan.mc2_files(case, role), strict=True)):
+            light = Image(read_mc2(path, frame.values.shape), frame.affine).sampled(volume.grid)
+            fluence = light * weights * (volume.labels > 0) * keys.to_fluence
+            if isinstance(optode, Detector):
+                fluence *= optode.area * (optode.na or volume.n_outside) ** 2
+            values[row] = per_tissue(integrate(fluence, volume.grid, grid), tissue)
+        factors.append(Greens(names=names_of(placed), values=values, grid=grid, tissue=tissue))
+    write_factors(output, *factors)

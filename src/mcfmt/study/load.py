@@ -1,0 +1,140 @@
+"""Read a study file, and explain what is wrong with it."""
+
+import copy
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from mcfmt.errors import InputError, concerning
+from mcfmt.formats.lab import read_tissues
+from mcfmt.formats.text import read_text
+from mcfmt.study.schema.body import Tissue
+from mcfmt.study.schema.common import Common
+from mcfmt.study.schema.papers import AccuracyStudy, TwoStepStudy
+from mcfmt.study.schema.study import Study
+
+KINDS: dict[str, type[Common]] = {
+    "tomography": Study,
+    "accuracy": AccuracyStudy,
+    "two_step": TwoStepStudy,
+}
+_MOST_COMPLAINTS = 5
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML readers would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"{key.value} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_text(path), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: {error.problem}; mend the YAML there") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path}: not a text file; give a study in YAML") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: holds no keys; give a study in YAML")
+    return content
+
+
+def _with_table(content: Mapping[str, Any], table: Path) -> tuple[dict[str, Any], list[str]]:
+    """The study with a table's tissues and labels filled in, and those tissues' names."""
+    rows, labels = read_tissues(table)
+    labels.pop(0, None)  # the outside
+    for name, row in rows.items():
+        try:
+            Tissue.model_validate(row)
+        except ValidationError as error:
+            raise InputError(f"{table}: {name}: {_explain(Tissue, error.errors()[0])}") from None
+    filled = copy.deepcopy(dict(content))
+    # Keys of the wrong type are left for the schema to explain.
+    with suppress(AttributeError, KeyError, TypeError):
+        tissues = filled.setdefault("tissues", {})
+        for name, row in rows.items():
+            own = tissues.get(name, {})
+            emission = _overridden(row["emission"], own.get("emission", {}))
+            tissues[name] = _overridden(row, own) | {"emission": emission}
+        if labels:
+            filled["anatomy"]["volume"].setdefault("labels", labels)
+    return filled, list(rows)
+
+
+def _overridden(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    replaced = {"mus", "musp"} if {"mus", "musp"} & own.keys() else set()
+    return {key: value for key, value in base.items() if key not in replaced} | own
+
+
+def validate(content: Mapping[str, Any], path: Path, data_dir: Path | None = None) -> Any:
+    spare: list[str] = []
+    if isinstance(table := content.get("tissue_table"), str):
+        with concerning(f"{path}: tissue_table"):
+            content, spare = _with_table(content, (data_dir or path.parent) / table)
+    if (kind := KINDS.get(str(content.get("kind", "tomography")))) is None:
+        raise InputError(f"{path}: kind: is {content['kind']!r}; give one of {', '.join(KINDS)}")
+    try:
+        return kind.model_validate({"name": _name_after(path), **content}, context=spare)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing; the cause goes first.
+        found = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+        lines = [f"{path}: {_explain(kind, detail)}" for detail in found[:_MOST_COMPLAINTS]]
+        if len(found) > _MOST_COMPLAINTS:
+            lines.append(f"and {len(found) - _MOST_COMPLAINTS} more")
+        raise InputError("\n".join(lines)) from None
+
+
+def _name_after(path: Path) -> str:
+    return re.sub(r"[^\w.-]+", "_", path.stem)
+
+
+def sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from sections_in(argument)
+
+
+def _keys_at(section: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
+    for step in location:
+        if isinstance(step, str) and step in section.model_fields:
+            section = next(sections_in(section.model_fields[step].annotation), section)
+    return [field.alias or name for name, field in section.model_fields.items()]
+
+
+def _explain(kind: type[BaseModel], detail: ErrorDetails) -> str:
+    location = detail["loc"]
+    field = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in location).lstrip(".")
+    match detail["type"]:
+        case "extra_forbidden":
+            keys = _keys_at(kind, location[:-1])
+            close = difflib.get_close_matches(str(location[-1]).lower(), keys, n=1)
+            cure = f"did you mean {close[0]}?" if close else f"use one of {', '.join(keys)}"
+            problem = f"unknown key; {cure}"
+        case "missing":
+            problem = "missing; add it"
+        case "value_error":
+            problem = str(detail["ctx"]["error"])
+        case "model_type" | "dict_type":
+            problem = f"is {detail['input']!r:.40}; give keys and values, or {{}} for none"
+        case "string_pattern_mismatch" if location[0] in ("name", "cases"):
+            problem = f"is {detail['input']!r}; use only letters, digits, _, - and ."
+        case _:
+            problem = f"is {detail['input']!r:.40}; {detail['msg'].replace('Input', 'it')}"
+    return f"{field}: {problem}" if field else problem

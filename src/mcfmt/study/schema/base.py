@@ -1,0 +1,47 @@
+"""Building blocks of the study's schema."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from mcfmt.errors import InputError
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    def given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+    def require_one(self, *names: str) -> None:
+        if len(self.given(*names)) != 1:
+            raise InputError(f"give exactly one of {', '.join(names)}")
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise InputError(f"is {value}; give a number")
+    # YAML 1.1 reads 1e6 as text.
+    if isinstance(value, str) and not value.isdigit():
+        try:
+            return float(value)
+        except ValueError:
+            raise InputError(f"is {value!r}; give a plain number, such as 0.5 or 1e6") from None
+    return value
+
+
+Real = Annotated[float, BeforeValidator(_number)]
+Whole = Annotated[int, BeforeValidator(_number), Field(lt=2**63)]
+Positive = Annotated[Real, Field(gt=0)]
+NonNegative = Annotated[Real, Field(ge=0)]
+Count = Annotated[Whole, Field(ge=1)]
+Photons = Annotated[Whole, Field(ge=2)]
+Point = tuple[Real, Real, Real]
+# These names become folders, and wildcards in Snakemake.
+FolderName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]

@@ -1,0 +1,142 @@
+"""Keys that describe groups of sources and detectors."""
+
+import itertools
+import math
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from mcfmt.errors import InputError
+from mcfmt.scene import optodes
+from mcfmt.scene.vectors import Vector, point, transverse_axes, unit_vector
+from mcfmt.study.schema.base import Count, NonNegative, Point, Positive, Real, Section
+
+# For each type of source: its class, and the keys that give its size.
+_SOURCES: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "pencil": (optodes.Pencil, ()),
+    "disk": (optodes.Disk, ("radius",)),
+    "gaussian": (optodes.Gaussian, ("waist",)),
+    "fibre": (optodes.Fibre, ("radius", "na")),
+    "isotropic": (optodes.Isotropic, ()),
+}
+
+
+class Lattice(Section):
+    low: Point
+    """One corner of a box, which may be flat."""
+    high: Point
+    """The opposite corner."""
+    count: tuple[Count, Count, Count]
+    """Cells along x, y and z. An optode sits at the centre of each, z varying fastest."""
+
+    def positions(self) -> list[Vector]:
+        optodes.check_count(math.prod(self.count))
+        axes = (
+            low + (high - low) * (np.arange(count) + 0.5) / count
+            for low, high, count in zip(self.low, self.high, self.count, strict=True)
+        )
+        return [point("position", position) for position in itertools.product(*axes)]
+
+
+class Rings(Section):
+    start: Point
+    """The centre of the first ring."""
+    end: Point
+    """The centre of the last. With one row it only gives the axis."""
+    rows: Count = 1
+    """The number of rings."""
+    count: Count
+    """Optodes on each ring. They point at its centre."""
+    radius: Positive
+    """Large enough to clear the body."""
+    angle: Real = 0.0
+    """Degrees from the world axis most nearly across the rings' own, to the first optode."""
+
+    def rays(self) -> list[tuple[Vector, Vector]]:
+        optodes.check_count(self.rows * self.count)
+        across = transverse_axes(unit_vector("end − start", np.subtract(self.end, self.start)))
+        angles = np.radians(self.angle + 360 * np.arange(self.count) / self.count)
+        outward = (np.column_stack([np.cos(angles), np.sin(angles)]) @ across).round(12)
+        return [
+            (point("position", centre + self.radius * way), point("direction", -way))
+            for centre in np.linspace(self.start, self.end, self.rows)
+            for way in outward
+        ]
+
+
+class Group(Section):
+    file: str | None = None
+    """A table of named optodes below `data_dir`: CSV, TSV, xlsx or MATLAB."""
+    positions: Annotated[list[Point], Field(min_length=1)] | None = None
+    """Where the optodes are, in place of `file`. They are numbered from 1, through all groups."""
+    grid: Lattice | None = None
+    """An even grid of optodes, numbered likewise."""
+    rings: Rings | None = None
+    """Rings of optodes around the body, numbered likewise."""
+    nirfast: str | None = None
+    """Fibres from a mesh's .meas and .source files below `data_dir`, with their directions."""
+    direction: Point | None = None
+    """The optodes' axis, pointing into the body. In a `file` it serves the rows without one,
+    which otherwise take the surface's normal."""
+
+    def _check_layout(self, *, directed: bool) -> None:
+        self.require_one("file", "positions", "grid", "rings", "nirfast")
+        if self.direction is None and directed and (self.positions or self.grid):
+            raise InputError("direction is missing; give a vector that points into the body")
+        if self.direction is not None and (self.nirfast or self.rings or not directed):
+            raise InputError("direction has no use here; remove it")
+        self.optode("", (0, 0, 0), self.direction or (0, 0, 1))
+
+    def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
+        raise NotImplementedError
+
+
+class Sources(Group):
+    type: Literal["pencil", "disk", "gaussian", "fibre", "isotropic"]
+    """The kind of source."""
+    radius: Positive | None = None
+    """The radius of a disk, or of a fibre's core."""
+    waist: Positive | None = None
+    """The radius at which a Gaussian beam's irradiance is 1/e² of its peak."""
+    na: Positive | None = None
+    """A fibre's numerical aperture."""
+    embedded: bool = False
+    """Start inside the tissue, rather than shine on the surface."""
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        needed = _SOURCES[self.type][1]
+        if set(self.given("radius", "waist", "na")) != set(needed):
+            takes = " and ".join(needed) or "none"
+            raise InputError(f"of radius, waist and na, type {self.type} takes {takes}")
+        self._check_layout(directed=self.type != "isotropic")
+        return self
+
+    def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
+        if self.type == "isotropic":
+            return optodes.Isotropic(position, name=name)
+        kind, keys = _SOURCES[self.type]
+        sizes = {key: getattr(self, key) for key in keys}
+        return kind(position, direction, name=name, embedded=self.embedded, **sizes)
+
+
+class Detectors(Group):
+    radius: Positive | None = None
+    """The radius of a round detector."""
+    side: Positive | None = None
+    """The side of a square one."""
+    inner_radius: NonNegative = 0.0
+    """Makes a round detector a ring."""
+    na: Positive | None = None
+    """The numerical aperture. Without it, light is collected at any angle."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        self._check_layout(directed=True)
+        return self
+
+    def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
+        assert direction is not None
+        aperture = self.model_dump(include={"radius", "side", "inner_radius", "na"})
+        return optodes.Detector(position, direction, name=name, **aperture)

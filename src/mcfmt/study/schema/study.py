@@ -1,0 +1,174 @@
+"""Keys of a study that makes an image."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mcfmt.errors import InputError
+from mcfmt.schedule import Strategy
+from mcfmt.study.schema.base import (
+    Count,
+    FolderName,
+    NonNegative,
+    Photons,
+    Positive,
+    Section,
+)
+from mcfmt.study.schema.body import Body, Box, Case, Dye, Shape
+from mcfmt.study.schema.common import Common, GpuModel
+from mcfmt.study.schema.data import Calibration, Data
+from mcfmt.study.schema.inversion import Inversion, RegionFit
+from mcfmt.study.schema.optodes import Detectors, Sources
+
+Method = Literal["mc", "fem", "mc_blind"]
+_RESERVED_FOLDERS = ("dispatch", "figures", "logs", "tables")
+
+
+class Region(Section):
+    box: Box | None = None
+    """The part of the body to reconstruct; by default, all of it."""
+    binning: Count = 1
+    """The anatomy's voxels along each side of one reconstructed voxel."""
+
+
+class Mc2(Section):
+    sources: str
+    """Each source's .mc2 file below `data_dir`. `{name}` stands for its name, `{case}` for the
+    case's."""
+    detectors: str
+    """Likewise for each detector, simulated as a source with its area and its aperture."""
+    gate_width: Positive | Literal["fluence"]
+    """MCX's `Dt` in ns, by which its default output is divided; or `fluence` for that output."""
+
+    @property
+    def to_fluence(self) -> float:
+        return 1 if isinstance(self.gate_width, str) else self.gate_width * 1e-9
+
+
+class Target(Section):
+    tissues: Annotated[list[str], Field(min_length=1)]
+    """The tissues in which the target truly lies."""
+    within: Shape | None = None
+    """Where its yield is summed and its centre sought; by default, the whole region."""
+
+
+class Worker(Section):
+    count: Count = 1
+    """How many such workers there are."""
+    power: Positive | None = None
+    """Its speed in any unit. Without it, a short calibration measures it."""
+    gpu_model: GpuModel | None = None
+    """The GPU to ask the cluster for, in place of the study's."""
+    device: Literal["auto", "cpu", "cuda", "scalar"] | None = None
+    """In place of the study's. `scalar` is the slow one-photon-at-a-time walk on the CPU."""
+    threads: Count = 1
+    """Its CPU threads."""
+
+
+class Study(Body, Common):
+    kind: Literal["tomography"] = "tomography"
+    """A study that makes an image. The other kinds are `accuracy` and `two_step`."""
+    methods: Annotated[list[Method], Field(min_length=1)] = Field(["mc"])
+    """Models of light to reconstruct with: Monte Carlo, diffusion, or Monte Carlo without the
+    `inclusions`."""
+    inclusions: list[str] = Field(default_factory=list)
+    """Tissues that `fem` and `mc_blind` do not know. The nearest other tissue takes their place."""
+    mesh_size: Positive = 1.0
+    """The largest edge of `fem`'s cells, rounded down to whole voxels."""
+    rel_error: Annotated[Positive, Field(le=0.5)] | None = None
+    """Stop each Green's function once ∫ stderr dV / ∫ fluence dV over the region is this small.
+    `photons` is then the cap."""
+    dispatch: Strategy = "dynamic"
+    """`dynamic` makes each Green's function a job. The others make one job for each of the
+    `workers`, over an equal range of functions or one in proportion to its power."""
+    workers: list[Worker] = Field(default_factory=list)
+    """For `equal` and `proportional`; by default this machine's GPUs or, without any, its cores."""
+    compare_with_paper: bool = False
+    """Put the values of Quan et al. beside ours. The cases must be case1 and case2."""
+    photons: Photons = 100_000
+    """Photons for each Green's function."""
+    paper_photons: Photons | None = None
+    """What `paper_counts` restores."""
+    variance_reduction: bool = True
+    """Split photons and play roulette by weight windows. It changes noise and time, not means."""
+    roulette: Annotated[NonNegative, Field(le=0.1)] = 1e-4
+    """Without `variance_reduction`, the weight below which a photon plays roulette."""
+    reuse: FolderName | None = None
+    """An earlier study in this working folder whose Green's functions serve this one too. Its
+    body, optodes, region, photons and seed must be the same."""
+    mc2: Mc2 | None = None
+    """Take the Green's functions of the method `mc` from MCX's output, on the anatomy's voxels."""
+    tissue_table: str | None = None
+    """A table of tissues below `data_dir`. What `tissues` gives takes precedence."""
+    dye: Dye | None = None
+    """The dye's properties; needed where a tissue has a `concentration`."""
+    cases: dict[FolderName, Case] = Field({"main": Case()}, min_length=1)
+    """Variants of the tissues, each reconstructed on its own."""
+    sources: Annotated[list[Sources], Field(min_length=1)]
+    """Groups of sources."""
+    detectors: list[Detectors] = Field(default_factory=list)
+    """Groups of detectors; none if the measurements come from `cameras`."""
+    region: Region = Region()
+    """The grid on which fluence is tallied and dye is sought."""
+    measurements: Data
+    """The fluorescence data."""
+    reconstruction: Inversion = Inversion()
+    """How the image is computed."""
+    region_fit: RegionFit | None = None
+    """Also fit one yield to each of these regions."""
+    calibration: Calibration | None = None
+    """Also give the image in µmol/L."""
+    targets: dict[str, Target] = Field(default_factory=dict)
+    """Known objects, by name, against which the image is scored. The solver never sees them."""
+    backdrop: str | None = None
+    """A NIfTI or MetaImage scan below `data_dir`, drawn under the yield."""
+
+    @property
+    def photons_to_trace(self) -> int:
+        return (self.paper_photons if self.paper_counts else None) or self.photons
+
+    @property
+    def needs_excitation(self) -> bool:
+        return self.reconstruction.born or bool(self.region_fit and self.region_fit.born)
+
+    @property
+    def tallies_exits(self) -> bool:
+        """With measured data always, so that trying the Born ratio traces no photons."""
+        return self.needs_excitation or not self.measurements.simulated
+
+    def mentions(self) -> dict[str, Iterable[str]]:
+        regions = self.region_fit.regions if self.region_fit else {}
+        return {
+            **super().mentions(),
+            "inclusions": self.inclusions,
+            "calibration.concentrations": (self.calibration and self.calibration.concentrations)
+            or (),
+            **{f"region_fit.regions.{name}": tissues for name, tissues in regions.items()},
+            **{f"cases.{name}.tissues": case.tissues for name, case in self.cases.items()},
+            **{f"targets.{name}.tissues": target.tissues for name, target in self.targets.items()},
+        }
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if reserved := [name for name in self.cases if name.lower() in _RESERVED_FOLDERS]:
+            raise InputError(f"cases: {reserved[0]!r} names a folder of results; rename the case")
+        if self.compare_with_paper and not set(self.cases) <= {"case1", "case2"}:
+            raise InputError("compare_with_paper: the paper has only case1 and case2; remove it")
+        if self.paper_counts and self.paper_photons is None:
+            raise InputError("paper_counts: this study has no paper_photons; set photons instead")
+        if len(set(self.methods)) < len(self.methods):
+            raise InputError("methods: one is listed twice; remove it")
+        if set(self.inclusions) == set(self.tissue_names()):
+            raise InputError("inclusions: no tissue is left to take their place; list fewer")
+        if len({worker.power is None for worker in self.workers}) > 1:
+            raise InputError("workers: give a power to all of them, or to none")
+        if bool(self.detectors) == bool(self.measurements.cameras):
+            raise InputError("detectors: give either these, or cameras under measurements")
+        if self.reuse == self.name:
+            raise InputError("reuse: names this study itself; give the new one another name")
+        if self.mc2 and self.needs_excitation:
+            raise InputError("mc2: these files lack the excitation at the detectors; remove born")
+        if self.mc2 and "mc" not in self.methods:
+            raise InputError("mc2: only the method mc uses it; add that to methods")
+        return self

@@ -1,0 +1,21 @@
+# The libraries that the scripts import. mcfmt itself is installed beside Snakemake, because the
+# Snakefile needs it; uv.lock pins the environment that is tested.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11
+  - h5py >=3.11
+  - imagecodecs >=2024.6
+  - jinja2 >=3.1
+  - matplotlib-base >=3.9
+  - nibabel >=5.2
+  - numba >=0.62
+  - numpy >=2.0
+  - openpyxl >=3.1
+  - pydantic >=2.9
+  - pymatreader >=1.0
+  - pyyaml >=6
+  - scikit-fem >=10
+  - scipy >=1.14
+  - tifffile >=2024.8
