@@ -1,0 +1,135 @@
+"""The small study through the shipped profiles. The GPUs are fake, so photons run on the CPU."""
+
+import re
+import shutil
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from commands import MCFMT, ROOT, dataset, mcfmt, tiny_study, write_study
+
+pytestmark = pytest.mark.slurm
+
+SMALL, IMAGE = ROOT / "config/small.yaml", "results/small/main/mc/reconstruction.h5"
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local")
+    mcfmt("run", SMALL, "--out", folder, IMAGE, "--config", "device=cpu")
+    return folder
+
+
+def records(slurm, folder, rule):
+    """Slurm's own account of this folder's jobs of one rule."""
+    command = ["scontrol", "show", "job", "--oneliner"]
+    lines = subprocess.run(command, env=slurm, capture_output=True, text=True, check=True).stdout
+    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines.splitlines()]
+    return [
+        job
+        for job in jobs
+        if job.get("WorkDir") == str(folder)
+        and re.match(f"rule_{rule}(_wildcards|$)", job["Comment"])
+    ]
+
+
+def gpus_of(job):
+    """Such as "fast:1"; empty if it asked for none."""
+    asked = job.get("TresPerJob") or job.get("TresPerNode") or ""
+    return re.sub(r"^gres[:/]gpu[:=]", "", asked)
+
+
+def run(slurm, folder, *arguments, cancel=None, when=lambda: True):
+    """Run a study, and cancel one running job of the rule `cancel`. Returns that job."""
+    cancelled, deadline = None, time.monotonic() + 900
+    polling = ["--seconds-between-status-checks", "1"]
+    with (
+        (folder / "output").open("w") as output,
+        subprocess.Popen(
+            [*MCFMT, "run", *arguments, "--out", folder, *polling],
+            env=slurm,
+            stdout=output,
+            stderr=output,
+        ) as study,
+    ):
+        while study.poll() is None:
+            if time.monotonic() > deadline:
+                study.kill()
+            if cancel and not cancelled and when():
+                running = (
+                    job for job in records(slurm, folder, cancel) if job["JobState"] == "RUNNING"
+                )
+                if cancelled := next(running, None):
+                    subprocess.run(["scancel", cancelled["JobId"]], env=slurm, check=True)
+            time.sleep(0.1)
+    assert study.returncode == 0, (folder / "output").read_text()[-4000:]
+    return cancelled
+
+
+def assert_retried(cancelled, jobs):
+    first, second = sorted(
+        (job for job in jobs if job["Comment"] == cancelled["Comment"]),
+        key=lambda job: int(job["JobId"]),
+    )
+    assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
+    assert second["TimeLimit"] > first["TimeLimit"]
+
+
+def assert_same_image(folder, local):
+    expected = dataset(local / IMAGE, "yield")
+    np.testing.assert_allclose(
+        dataset(folder / IMAGE, "yield"), expected, atol=1e-4 * expected.max()
+    )
+
+
+def test_a_job_for_each_function(slurm, local, tmp_path):
+    # Each job costs seconds of start-up, so the simulated data come from the local run.
+    (tmp_path / "results/small/main").mkdir(parents=True)
+    for name in ("anatomy.h5", "measurements.h5"):
+        shutil.copy2(local / "results/small/main" / name, tmp_path / "results/small/main")
+    options = ["--profile", "slurm-gpu", "--config", "device=cpu"]
+    cancelled = run(slurm, tmp_path, SMALL, IMAGE, *options, cancel="greens")
+    jobs = records(slurm, tmp_path, "greens")
+    assert [gpus_of(job) for job in jobs] == ["1"] * (53 + 1)
+    assert {job["NodeList"] for job in jobs} == {"n1", "n2"}
+    assert [gpus_of(job) for job in records(slurm, tmp_path, "reconstruct")] == [""]
+    assert_retried(cancelled, jobs)
+    assert_same_image(tmp_path, local)
+
+
+def test_a_range_for_each_gpu(slurm, local, tmp_path):
+    workers = "workers=[{gpu_model: fast, count: 2}, {gpu_model: slow}]"
+    options = ["--profile", "slurm-gpu", "--config", "device=cpu", "dispatch=proportional", workers]
+    finished = {}
+
+    def some_are_finished():
+        finished.update(
+            {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/*/*/*/greens/*.h5")}
+        )
+        return len(finished) >= 6
+
+    cancelled = run(
+        slurm, tmp_path, SMALL, IMAGE, *options, cancel="greens_range", when=some_are_finished
+    )
+    jobs = records(slurm, tmp_path, "greens_range")
+    done = sorted((gpus_of(job), job["NodeList"]) for job in jobs if job["JobState"] == "COMPLETED")
+    assert done == [("fast:1", "n1"), ("fast:1", "n1"), ("slow:1", "n2")]
+    assert_retried(cancelled, jobs)
+    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    assert_same_image(tmp_path, local)
+
+
+def test_the_cpu_profile_asks_for_cores_and_no_gpu(slurm, tmp_path):
+    study = write_study(tmp_path / "tiny.yaml", tiny_study())
+    run(
+        slurm,
+        tmp_path,
+        study,
+        "results/tiny/main/mc/greens/source_0001.h5",
+        "--profile",
+        "slurm-cpu",
+    )
+    assert [(gpus_of(job), job["NumCPUs"]) for job in records(slurm, tmp_path, "greens")] == [
+        ("", "4")
+    ]

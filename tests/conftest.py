@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Workers already fill the cores, and idle BLAS threads would spin against them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+try:
+    from hypothesis import settings
+except ImportError:  # a bare GPU box runs tests/physics alone
+    pass
+else:
+    settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+    settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--device",
+        action="append",
+        help="Where tests/physics traces photons: cpu, scalar or cuda. By default, cpu.",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        metafunc.parametrize("device", metafunc.config.getoption("device") or ["cpu"])
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not (folder := os.environ.get("MCFMT_DATA")):
+        pytest.skip("needs public data: set MCFMT_DATA to the folder that holds mouse_head/")
+    return Path(folder).resolve()

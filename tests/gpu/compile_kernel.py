@@ -1,0 +1,63 @@
+"""Compile the kernel without a driver, and print what is wrong with it for each architecture."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+import mcfmt
+from mcfmt.transport import cuda as backend
+from mcfmt.transport.packing import Stage
+
+# A tally's value is widened and added; nothing else may be float64.
+TALLY_INSTRUCTION = re.compile(r"(atom|red)\.(global\.)?add\.f64|cvt\.(ftz\.)?f64\.f32")
+
+
+def faults(capability):
+    from cuda.pathfinder import find_nvidia_binary_utility
+    from numba import cuda
+    from numba.cuda import dispatcher
+    from numba.cuda.typing.typeof import typeof
+
+    dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
+    body = mcfmt.Volume.box((2, 2, 2), voxel=1, medium=mcfmt.Medium(mua=1, mus=1, g=0, n=1))
+    source = mcfmt.Isotropic((1, 1, 1))
+    world = Stage.of(body).world(source, [], stream=np.uint64(1), roulette=0, fresnel=True)
+    arguments = world, np.zeros((1, 1)), np.zeros(2, np.int64), np.zeros(1, np.uint32), 1
+    signature = tuple(map(typeof, arguments))
+    ptx, _ = cuda.compile_ptx(backend.make_kernel(""), signature, cc=capability, fastmath=True)
+    totals = np.zeros((1, 3))
+    for helper, given in (
+        (backend.fold, (*arguments[1:3], 1, totals)),
+        (backend.clear, (totals[0],)),
+    ):
+        cuda.compile_ptx(helper, tuple(map(typeof, given)), cc=capability)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "kernel.ptx").write_text(ptx)
+        command = [
+            find_nvidia_binary_utility("ptxas"),
+            "-v",
+            f"-arch=sm_{capability[0]}0",
+            "kernel.ptx",
+        ]
+        report = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, check=True
+        ).stderr
+    wide = set(re.findall(r"^\s*(?:@\S+\s+)?([a-z][\w.]*\.f64[\w.]*)", ptx, re.M))
+    assert wide, "the tallies themselves were not found"
+    memory = re.findall(r"(\d+) bytes (stack frame|spill stores|spill loads)", report)
+    assert memory, report
+    return {
+        "float64": sorted(name for name in wide if not TALLY_INSTRUCTION.fullmatch(name)),
+        "memory": [kind for size, kind in memory if int(size)],
+        "registers": int(re.search(r"Used (\d+) registers", report)[1]),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps({major: faults((int(major), 0)) for major in sys.argv[1:]}))

@@ -1,0 +1,60 @@
+"""Run under NUMBA_ENABLE_CUDASIM=1: the real launch code, beside the CPU with the same photons."""
+
+import itertools
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+import mcfmt
+from mcfmt.transport import cuda as backend
+from mcfmt.transport.devices import acquire
+from mcfmt.transport.experiment import Experiment
+from mcfmt.transport.packing import Stage
+
+# isort: split
+from numba.cuda.simulator.cudadrv.devicearray import FakeCUDAArray
+
+# The simulator gives records their attributes only in arrays that are a kernel's own arguments.
+FakeCUDAArray.__getitem__ = lambda self, index, plain=FakeCUDAArray.__getitem__: (
+    self._ary.view(np.recarray)[index] if self._ary.dtype.names else plain(self, index)
+)
+warnings.filterwarnings("ignore", "overflow encountered")  # the generators wrap around by design
+backend.THREADS_PER_BLOCK, backend.BLOCKS_PER_MULTIPROCESSOR = 2, 2
+backend.FIRST_LAUNCH_PHOTONS, backend.LAUNCH_SECONDS, backend._PHOTONS_TOGETHER = 16, 0.01, 14
+
+body = mcfmt.Volume.box((2, 3, 2), voxel=1, medium=mcfmt.Medium(mua=0.3, mus=1, g=0.5, n=1.3))
+beam, target = (
+    mcfmt.Pencil((1.2, 1.4, 0), (0, 0, 1)),
+    mcfmt.Detector((1, 1.5, 2), (0, 0, -1), side=2),
+)
+stage = Stage.of(
+    body,
+    gates=mcfmt.Gates(0.04, 2),
+    sensors=[mcfmt.Sensor(detector="1"), mcfmt.Sensor(at=(1, 1, 1))],
+)
+experiment, numbers = Experiment(stage, beam, (target,), roulette=0.1), range(5, 80)
+
+with acquire("scalar", 1) as cpu, acquire("auto") as gpu:
+    assert gpu.name == "CUDA simulator"
+    seen = []
+    found = experiment.find(gpu, numbers, lambda done, _: seen.append(done))[0]
+    assert len(found) > 2
+    assert np.array_equal(found, experiment.find(cpu, numbers)[0])
+    assert seen[-1] == numbers.stop
+    assert len(seen) > 7, "each of the seven groups of batches should take a launch or more"
+    resident = [copy for _, copy in gpu._resident.values()]
+    split = replace(experiment, variance_reduction=True)
+    for each, lot in ((experiment, numbers), (experiment, found), (split, numbers)):
+        ours, theirs = each.trace(gpu, lot), each.trace(cpu, lot)
+        for name in ("fluence", "fluence_stderr", "_noise", "detected", "sensed", "sensed_stderr"):
+            np.testing.assert_allclose(
+                getattr(ours, name), getattr(theirs, name), rtol=1e-3, atol=1e-6
+            )
+    assert all(a is b for a, (_, b) in itertools.zip_longest(resident, gpu._resident.values()))
+
+    backend.free_bytes = lambda: 1000
+    try:
+        experiment.trace(gpu, numbers)
+    except mcfmt.InputError as error:
+        print(error)

@@ -1,0 +1,44 @@
+"""Six scenes beside another code. mcxcl_scenes.json holds [mean, standard error] over `runs` runs
+of pmcxcl 0.7.5: 1 mm voxels, cut at 5 ns, no roulette, per unit of energy that enters."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from statistics_helpers import assert_agree, mean_and_se
+
+from mcfmt import Gates, Medium, Pencil, Volume
+
+SCENES = json.loads(Path(__file__).with_name("mcxcl_scenes.json").read_text())
+RUNS, PHOTONS = 16, 20_000
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_scene(simulate, name):
+    scene = SCENES[name]
+    labels = np.ones(scene["shape"], np.uint8)
+    for label, *ranges in scene["boxes"]:
+        labels[tuple(slice(*bounds) for bounds in ranges)] = label
+    media = {label: Medium(**row) for label, row in enumerate(scene["media"], 1)}
+    volume = Volume(labels, media, voxel=1)
+    beam = Pencil(scene["position"], scene["direction"], embedded=True)
+    across = tuple(axis for axis in range(3) if not scene["direction"][axis])
+
+    samples = {key: [] for key in ("absorbed", "absorbed_by_label", "fluence", "planes")}
+    for seed in range(RUNS):
+        result = simulate(
+            volume, beam, photons=PHOTONS, seed=seed, gates=Gates(5), fresnel=scene["fresnel"]
+        )
+        fluence = result.fluence.astype(float)
+        samples["absorbed"].append(result.energy.absorbed)
+        samples["absorbed_by_label"].append(
+            [medium.mua * fluence[labels == label].sum() for label, medium in media.items()]
+        )
+        samples["fluence"].append(fluence[tuple(np.transpose(scene["voxels"]))])
+        samples["planes"].append(fluence.sum(axis=across))
+    for key, values in samples.items():
+        reference = np.transpose(scene[key])
+        assert_agree(
+            *mean_and_se(values), *reference, our_dof=RUNS - 1, their_dof=scene["runs"] - 1
+        )

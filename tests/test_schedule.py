@@ -1,0 +1,49 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcfmt.schedule import makespan, ranges
+from mcfmt.study import resources
+from mcfmt.study.speed import Timing, measured_seconds, paper_rows, worker_rates
+
+POWERS = st.lists(st.floats(0.1, 10), min_size=1, max_size=8)
+
+
+@given(st.integers(0, 500), POWERS)
+def test_ranges_cover_every_task_once_and_end_within_a_task_of_the_ideal(tasks, powers):
+    assert [task for share in ranges(tasks, powers) for task in share] == list(range(tasks))
+    for strategy in ("proportional", "dynamic"):
+        late = makespan([1] * tasks, powers, strategy) - tasks / sum(powers)
+        assert -1e-9 <= late <= 1 / min(powers) + 1e-9
+
+
+@pytest.mark.parametrize(("devices", "papers_gain"), [(6, 1.26), (4, 1.23)])
+def test_the_model_predicts_the_papers_gain_from_balancing(devices, papers_gain):
+    rows = [
+        row
+        for row in paper_rows("case1")
+        if (row["devices"], row["basis"]) == (devices, "modelled")
+    ]
+    seconds = {row.get("strategy"): row["seconds"] for row in rows}
+    assert seconds["equal"] / seconds["proportional"] == pytest.approx(papers_gain, rel=0.03)
+
+
+def test_time_is_shared_among_jobs_that_overlap():
+    def job(start, end, worker=-1):
+        return Timing(100, end - start, end, "cpu", 1, "dynamic", worker)
+
+    ours, others = [job(0, 4), job(10, 12)], [job(2, 6)]
+    assert measured_seconds(ours, ours + others) == pytest.approx(2 + 2 / 2 + 2)
+    assert worker_rates(ours, ours + others) == pytest.approx([200 / 6] * 2)
+    assert measured_seconds([job(0, 4, 0), job(0, 3, 1), job(3, 5, 1)], []) == 5
+
+
+def test_requests_follow_the_job_and_grow_on_retry():
+    small, large, again = (
+        resources.tracing_minutes(n, 1, False, k) for n, k in ((1e5, 1), (1e8, 1), (1e8, 2))
+    )
+    assert 10 * small < large < again
+    small, large, again = (
+        resources.tracing_megabytes(n, n, 1, k) for n, k in ((1e5, 1), (1e8, 1), (1e8, 2))
+    )
+    assert 10 * small < large < again
