@@ -1,0 +1,97 @@
+"""Photons per CPU-second, and the figure of merit at depth, beside other simulators.
+
+The figure of merit is 1 / (relative variance × CPU seconds), with the variance between seeds, as a
+median over the voxels within 6 mm of the beam's axis. Runs are interleaved, so that a change in
+the machine's load meets every code alike.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from peers import usable_peers
+from scenes import ATLASES, SCENES, Scene, scene
+
+Code = Callable[[Scene, int, int], np.ndarray]
+
+
+def ours(windows: bool) -> Code:
+    return lambda scene, photons, seed: (
+        scene.simulate(photons, seed=seed, variance_reduction=windows, device="cpu").fluence
+    )
+
+
+@dataclass
+class Runs:
+    code: Code
+    photons: int = 0
+    seconds: list[float] = field(default_factory=list)
+    samples: list[list[np.ndarray]] = field(default_factory=list)
+
+    def timed(self, scene: Scene, photons: int, seed: int) -> tuple[float, np.ndarray]:
+        start = time.process_time()
+        fluence = self.code(scene, photons, seed)
+        return time.process_time() - start, fluence
+
+    def size_to(self, scene: Scene, seconds: float) -> None:
+        """All codes get about the same time, so that their start-up counts alike."""
+        fixed = min(self.timed(scene, 100, 1)[0] for _ in range(2))
+        self.photons = 2000
+        while (taken := self.timed(scene, self.photons, 1)[0] - fixed) < max(
+            seconds / 10, fixed / 2
+        ):
+            self.photons *= 3
+        self.photons = int(self.photons * max(seconds, 5 * fixed) / taken)
+
+    def rate(self) -> float:
+        return self.photons / float(np.median(self.seconds))
+
+    def merit(self, plane: int) -> float:
+        values = np.array([sample[plane] for sample in self.samples], float)
+        ratios = values.mean(axis=0) ** 2 / np.maximum(values.var(axis=0, ddof=1), 1e-300)
+        return float(np.median(ratios) / np.mean(self.seconds))
+
+    def mean(self, plane: int) -> tuple[float, float]:
+        means = [sample[plane].mean(dtype=float) for sample in self.samples]
+        return float(np.mean(means)), float(np.std(means, ddof=1) / np.sqrt(len(means)))
+
+
+def compare(name: str, body: Scene, seeds: int, seconds: float) -> None:
+    codes = {**usable_peers(body), "mcfmt": ours(False), "mcfmt, windows": ours(True)}
+    runs, discs = {label: Runs(code) for label, code in codes.items()}, body.discs()
+    for each in runs.values():
+        each.size_to(body, seconds)
+    for seed in range(1, seeds + 1):
+        for number, each in enumerate(runs.values()):
+            taken, fluence = each.timed(body, each.photons, 1000 * number + seed)
+            each.seconds.append(taken)
+            each.samples.append([fluence[disc] for disc in discs])
+    first, (plain, plain_error) = next(iter(runs.values())), runs["mcfmt"].mean(1)
+    for label, each in runs.items():
+        cells = [f"{each.rate():,.0f} ({each.rate() / first.rate():.1f})"]
+        cells += [f"{each.merit(k):.3g} ({each.merit(k) / first.merit(k):.3g})" for k in (0, 1)]
+        mean, error = each.mean(1)
+        agreement = f"{mean / plain:.3f} ± {np.hypot(error, plain_error) / plain:.3f}"
+        cells.append("" if label == "mcfmt" else agreement)
+        print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", default=[*SCENES, *ATLASES])
+    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seconds", type=float, default=3, help="CPU time of one run")
+    parser.add_argument("--data-dir", type=Path, default=Path("data"), help="for the atlases")
+    options = parser.parse_args()
+    print(f"Measured, over {options.seeds} seeds. In brackets: over the scene's first code.\n")
+    print("| Scene | Code | Photons per CPU-s | Merit, middle | Merit, far | Far mean / plain |")
+    print("|---|---|---|---|---|---|")
+    for name in options.scenes:
+        compare(name, scene(name, options.data_dir), options.seeds, options.seconds)
+
+
+if __name__ == "__main__":
+    main()
