@@ -1,5 +1,6 @@
 """How far halving the diffusion mesh moves the phantom's predicted measurements."""
 
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,14 @@ from mcfmt.study.load import read_yaml, validate
 from mcfmt.study.plan import Plan
 
 PATH = Path(__file__).resolve().parents[1] / "config/config.yaml"
-# Numbered from 0: a corner, a source in front of each of two tubes, and the centre.
-CHOSEN = {"source": [0, 22, 49, 76], "detector": [0, 49, 115, 170, 219]}
 
 
-def predictions(plan: Plan, case: str, mesh_size: float) -> np.ndarray:
+def predictions(plan: Plan, case: str, mesh_size: float, every: int) -> np.ndarray:
     anatomy = plan.anatomy(case)
     body = anatomy.without(plan.study.inclusions).at("excitation")
     factors = (
-        mcfmt.diffusion(
-            body, [plan.optodes[role][k] for k in chosen], region=plan.region, mesh_size=mesh_size
-        )
-        for role, chosen in CHOSEN.items()
+        mcfmt.diffusion(body, plan.optodes[role][::every], region=plan.region, mesh_size=mesh_size)
+        for role in ("source", "detector")
     )
     jacobian = mcfmt.Jacobian(*factors)
     return (
@@ -32,14 +29,20 @@ def predictions(plan: Plan, case: str, mesh_size: float) -> np.ndarray:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=20, help="take each n-th optode; 1 for all")
+    every = parser.parse_args().every
     plan = Plan(validate(read_yaml(PATH), PATH), PATH, PATH.parent)
-    print("| Case | Median change | Largest change | Largest where above 1% of the peak |")
-    print("|---|---|---|---|")
+    print("| Case | Pairs | Decades that they span | Median change | Largest change |")
+    print("|---|---|---|---|---|")
     for case in plan.study.cases:
-        coarse, fine = (predictions(plan, case, plan.study.mesh_size / k) for k in (1, 2))
-        change, bright = np.abs(coarse / fine - 1), fine > fine.max() / 100
-        figures = np.median(change), change.max(), change[bright].max()
-        print(f"| {case} | " + " | ".join(f"{figure:.1%}" for figure in figures) + " |")
+        coarse, fine = (predictions(plan, case, plan.study.mesh_size / k, every) for k in (1, 2))
+        change, decades = np.abs(coarse / fine - 1), np.log10(fine.max() / fine.min())
+        print(
+            f"| {case} | {fine.size:,} | {decades:.0f} "
+            f"| {np.median(change):.1%} | {change.max():.1%} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -53,16 +53,17 @@ def test_it_converges_at_second_order_to_the_analytic_slab():
     medium = Medium.reduced(mua=0.15, musp=1.5, g=0.9, n=1.37)
     body = Volume.box((16, 16, 8), voxel=0.25, medium=medium)
     grid = mcfmt.region(body, Box((6, 6, 6), (10, 10, 8)), binning=8)
-    x, y, z = np.broadcast_arrays(*mcfmt.region(body, Box((6, 6, 6), (10, 10, 8))).centres())
-    exact = slab_solution(medium, 8, 2, np.hypot(x - 8, y - 8).ravel(), z.ravel())
-    exact = exact.reshape(2, 8, 2, 8, 1, 8).mean(axis=(1, 3, 5))
-    sizes = np.array([2, 1, 0.5, 0.25])
-    found = [
-        mcfmt.diffusion(body, [Isotropic((8, 8, 2))], region=grid, mesh_size=h).values[0]
-        for h in sizes
-    ]
-    errors = [np.abs(values / exact - 1).max() for values in found]
-    assert np.polyfit(np.log(sizes[1:]), np.log(errors[1:]), 1)[0] == pytest.approx(2, abs=0.3)
+    nodes, weights = np.polynomial.legendre.leggauss(6)
+    x, y, z = np.reshape(np.meshgrid(nodes + 1, nodes + 1, nodes + 7), (3, -1))
+    over_bin = np.einsum("i,j,k", weights, weights, weights).ravel() / 8
+    # The error depends on where in its cell a source lies, so each mesh meets both extremes.
+    sizes = np.array([1, 0.5, 0.25])
+    depths = [2, *(2 + sizes / 2)]
+    exact = [slab_solution(medium, 8, depth, np.hypot(x, y), z) @ over_bin for depth in depths]
+    sources = [Isotropic((8, 8, depth)) for depth in depths]
+    found = [mcfmt.diffusion(body, sources, region=grid, mesh_size=h).values for h in sizes]
+    errors = [np.abs(values.T / exact - 1).max() for values in found]
+    assert np.polyfit(np.log(sizes), np.log(errors), 1)[0] == pytest.approx(2, abs=0.2)
     assert errors[-1] < 0.01
 
 
@@ -110,3 +111,16 @@ def test_it_warns_where_its_assumptions_break(caplog, mua, musp, warning):
         greens = mcfmt.diffusion(body, [Pencil((0, 4, 4), (1, 0, 0))])
     assert np.isfinite(greens.values).all()
     assert warning in caplog.text if warning else not caplog.text
+
+
+def test_light_fades_alike_in_every_direction_through_dark_tissue():
+    medium = Medium.reduced(mua=0.23, musp=0.68, g=0.9, n=1.33)
+    body = Volume.box((22, 22, 22), voxel=1, medium=medium)
+    found = mcfmt.diffusion(body, [Isotropic((6, 6, 6))]).values[0]
+    x, y, z = np.broadcast_arrays(*body.grid.centres())
+    radius = np.sqrt((x - 6) ** 2 + (y - 6) ** 2 + (z - 6) ** 2)
+    shell = (np.abs(radius - 10) < 1) & (np.minimum(np.minimum(x, y), z) > 6)
+    decay = np.sqrt(3 * medium.mua * (medium.mua + medium.musp))
+    ratio = (found * radius * np.exp(decay * radius))[shell]
+    # An error of second order in the decay rate would be decay³ · radius / 36 = 14% here.
+    assert ratio.max() / ratio.min() < 1.02

@@ -109,6 +109,7 @@ rule diffusion:
         **algebra_resources(requests.diffusion_megabytes),
     params:
         study=optode_keys("mesh_size", "inclusions"),
+        version=DIFFUSION_VERSION,
         exits=study.tallies_exits,
     run:
         with job_log(log[0]):

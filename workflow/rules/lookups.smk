@@ -1,3 +1,4 @@
+from mcfmt.fem import DIFFUSION_VERSION
 from mcfmt.store.forward import write_anatomy
 from mcfmt.study import dispatch, factors, imaging, scans
 from mcfmt.study.check import check

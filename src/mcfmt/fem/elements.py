@@ -5,7 +5,9 @@ voxels of tissue within it. That works because cutting cubes into six tetrahedra
 diagonal (Kuhn's triangulation) gives nested meshes, so a cell's functions are a voxel's too.
 
 A cube has four main diagonals, and light would fade faster along the chosen one. So every matrix
-is the mean over the four triangulations.
+is the mean over the four triangulations. Their stiffness still ties a node to its six nearest
+neighbours only, and light would fade faster obliquely than along the axes. So two thirds of it come
+from the two regular tetrahedra inscribed in the cell, which cancels that at leading order.
 """
 
 import itertools
@@ -24,14 +26,25 @@ from mcfmt.scene.vectors import Floats
 CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 STARTS = range(4)
 FACES = [(axis, side) for axis in range(3) for side in (0, 1)]
+_INSCRIBED_SHARE = 2 / 3
+
+
+def _linear_basis(tetrahedra: NDArray[np.intp]) -> skfem.Basis:
+    mesh = skfem.MeshTet(CORNERS.T.astype(float).copy(), tetrahedra.T.copy())
+    return skfem.Basis(mesh, skfem.ElementTetP1())
 
 
 @cache
 def _unit_cube(start: int) -> skfem.Basis:
     """Cut about the diagonal from the corner `start`."""
     paths = [[0, 4 >> a, (4 >> a) + (4 >> b), 7] for a, b in itertools.permutations(range(3), 2)]
-    mesh = skfem.MeshTet(CORNERS.T.astype(float).copy(), (np.array(paths) ^ start).T.copy())
-    return skfem.Basis(mesh, skfem.ElementTetP1())
+    return _linear_basis(np.array(paths) ^ start)
+
+
+def _inscribed_stiffness() -> Floats:
+    """Per unit volume, of the two tetrahedra on alternate corners of the unit cube."""
+    basis = _linear_basis(np.array([[0, 3, 5, 6], [1, 2, 4, 7]]))
+    return laplace.assemble(basis).toarray() / mass.assemble(basis).sum()
 
 
 def corner_weights(local: Floats, start: int) -> Floats:
@@ -58,10 +71,12 @@ class Mesh:
         self._nesting = np.array([corner_weights(local, k).reshape(-1, 8, 8) for k in STARTS])
 
     def stiffness(self, values: Floats) -> sparse.csr_array:
-        return self._assemble(values, laplace.assemble) * self.grid.voxel
+        nested, inscribed = self._nested(laplace.assemble), _inscribed_stiffness() / self.factor**2
+        per_voxel = (1 - _INSCRIBED_SHARE) * nested + _INSCRIBED_SHARE * inscribed
+        return self._assemble(values, per_voxel) * self.grid.voxel
 
     def mass(self, values: Floats) -> sparse.csr_array:
-        return self._assemble(values, mass.assemble) * self.grid.voxel**3
+        return self._assemble(values, self._nested(mass.assemble)) * self.grid.voxel**3
 
     def surface(self, values: Floats, axis: int, side: int) -> sparse.csr_array:
         """The mass matrix over one face of each voxel."""
@@ -70,7 +85,7 @@ class Mesh:
             facets = cube.mesh.facets_satisfying(lambda x: x[axis] == side)
             return mass.assemble(cube.boundary(facets))
 
-        return self._assemble(values, over_face) * self.grid.voxel**2
+        return self._assemble(values, self._nested(over_face)) * self.grid.voxel**2
 
     def at_points(self, coordinates: Floats) -> sparse.csr_array:
         """Rows that evaluate a solution at points given in voxels from the origin."""
@@ -94,16 +109,17 @@ class Mesh:
         entries = weights.ravel(), self._corner_nodes(cells).ravel(), 8 * np.arange(len(cells) + 1)
         return sparse.csr_array(entries, shape=(len(cells), self.size))
 
-    def _assemble(
-        self, values: Floats, form: Callable[[skfem.Basis], sparse.csr_array]
-    ) -> sparse.csr_array:
+    def _nested(self, form: Callable[[skfem.Basis], sparse.csr_array]) -> Floats:
+        """[k³, 8, 8]: what each voxel of a cell adds to the cell's matrix."""
+        own = [form(_unit_cube(start)).toarray() for start in STARTS]
+        return np.einsum("kvai,kab,kvbj->vij", self._nesting, own, self._nesting) / len(STARTS)
+
+    def _assemble(self, values: Floats, per_voxel: Floats) -> sparse.csr_array:
         (nx, ny, nz), k = self._cells, self.factor
         padded = np.pad(values, [(0, -size % k) for size in self.grid.shape])
         blocks = padded.reshape(nx, k, ny, k, nz, k).transpose(0, 2, 4, 1, 3, 5)
         blocks = blocks.reshape(nx, ny, nz, k**3)
         used = blocks.any(axis=-1)
-        own = [form(_unit_cube(start)).toarray() for start in STARTS]
-        per_voxel = np.einsum("kvai,kab,kvbj->vij", self._nesting, own, self._nesting) / len(STARTS)
         entries = blocks[used] @ per_voxel.reshape(-1, 64)
         nodes = self._corner_nodes(np.argwhere(used))
         places = np.repeat(nodes, 8, axis=1).ravel(), np.tile(nodes, 8).ravel()
