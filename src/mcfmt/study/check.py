@@ -11,7 +11,6 @@ from mcfmt.formats.volumes import read_image
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Isotropic
-from mcfmt.scene.placement import place
 from mcfmt.scene.region import integrate, tissue_volume
 from mcfmt.study import resources
 from mcfmt.study.factors import mcx_frame, read_current
@@ -79,10 +78,8 @@ def _check_scans(plan: Plan) -> None:
 
 def place_optodes(plan: Plan, anatomy: Anatomy) -> list[dict[str, Any]]:
     rows = []
-    for role, volume in zip(ROLES, (anatomy.at("excitation"), anatomy.at("emission")), strict=True):
-        for optode in plan.optodes[role]:
-            with concerning(f"{role}s: {role} {optode.name}"):
-                placed = place(volume, optode)
+    for role, _, on_surface in plan.placed(anatomy):
+        for optode, placed in zip(plan.optodes[role], on_surface, strict=True):
             direction = (None,) * 3 if isinstance(placed, Isotropic) else placed.direction
             moved = math.dist(optode.position, placed.position)
             values = (role, optode.name, *placed.position, *direction, moved)

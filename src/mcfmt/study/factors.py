@@ -10,28 +10,16 @@ from mcfmt.errors import InputError
 from mcfmt.formats.mcx.output import read_mc2
 from mcfmt.greens import Greens
 from mcfmt.progress import Progress
-from mcfmt.scene.anatomy import Anatomy
-from mcfmt.scene.optodes import Detector, Optode, names_of
-from mcfmt.scene.placement import place
+from mcfmt.scene.optodes import Detector, names_of
 from mcfmt.scene.region import integrate, per_tissue, tissue_volume
 from mcfmt.scene.resample import Image
 from mcfmt.scene.surface import Surface
 from mcfmt.scene.vectors import Floats
-from mcfmt.scene.volume import Volume
 from mcfmt.store.forward import write_factors
 from mcfmt.store.runs import read_parts, read_simulation
 from mcfmt.study import bodies
 from mcfmt.study.plan import ROLES, Plan
 from mcfmt.study.tasks import Task
-
-
-def _sides(plan: Plan, anatomy: Anatomy) -> list[tuple[str, Volume, list[Optode]]]:
-    """Each role, with the body at its wavelength and its placed optodes."""
-    volumes = anatomy.at("excitation"), anatomy.at("emission")
-    return [
-        (role, volume, [place(volume, optode) for optode in plan.optodes[role]])
-        for role, volume in zip(ROLES, volumes, strict=True)
-    ]
 
 
 def read_current(plan: Plan, case: str, path: str, task: Task, *names: str) -> list[Any]:
@@ -64,7 +52,7 @@ def _gather(plan: Plan, case: str, folder: str, role: str) -> tuple[Greens, Floa
 def stack_functions(plan: Plan, case: str, folder: str, output: str) -> None:
     (excitation, escaped), (emission, _) = (_gather(plan, case, folder, role) for role in ROLES)
     if escaped.size:
-        (_, volume, _), (_, _, placed) = _sides(plan, plan.anatomy(case))
+        (_, volume, _), (_, _, placed) = plan.placed(plan.anatomy(case))
         detectors = [optode for optode in placed if isinstance(optode, Detector)]
         excitation = replace(excitation, collected=Surface.of(volume).collected(escaped, detectors))
     write_factors(output, excitation, emission)
@@ -74,7 +62,7 @@ def diffuse(plan: Plan, case: str, output: str) -> None:
     from mcfmt.fem.solve import Diffusion
 
     study, factors, equation = plan.study, [], None
-    sides = _sides(plan, plan.anatomy(case).without(study.inclusions))
+    sides = list(plan.placed(plan.anatomy(case).without(study.inclusions)))
     detectors = [optode for optode in sides[1][2] if isinstance(optode, Detector)]
     for role, volume, placed in sides:
         if equation is None or equation.volume.media != volume.media:
@@ -96,7 +84,7 @@ def import_mc2(plan: Plan, case: str, output: str) -> None:
     keys, grid, factors = plan.study.mc2, plan.region, []
     assert keys is not None
     frame = mcx_frame(plan)
-    for role, volume, placed in _sides(plan, plan.anatomy(case)):
+    for role, volume, placed in plan.placed(plan.anatomy(case)):
         tissue, values = tissue_volume(volume, grid), np.empty((len(placed), *grid.shape), "f4")
         # By reciprocity, a detector's function is its fluence times A NA² / 4n².
         weights = 1 if role == "source" else volume._per_voxel(lambda m: 1 / (4 * m.n**2))

@@ -39,7 +39,7 @@ def true_yield(anatomy: Anatomy, dye: Dye, grid: Grid) -> Floats:
 
 
 def list_optodes(plan: Plan, output: str) -> None:
-    rows = place_optodes(plan, plan.anatomy(next(iter(plan.study.cases))))
+    rows = place_optodes(plan, plan.first_anatomy)
     write_table(output, OPTODE_COLUMNS, rows)
     if moves := [row["moved_mm"] for row in rows if row["moved_mm"] > 1e-9]:
         logger.warning(

@@ -1,6 +1,7 @@
 """A study resolved against its files: the anatomies, the optodes, and the jobs to run."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from mcfmt.formats.volumes import METAIMAGE, is_kind
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode
+from mcfmt.scene.placement import place
 from mcfmt.scene.region import region_of
 from mcfmt.scene.volume import Labels, Volume
 from mcfmt.study import bodies, scans
@@ -97,9 +99,23 @@ class Plan(Located[Study]):
             self._anatomies[case] = Anatomy(labels, grid, tissues, study.anatomy.n_outside)
         return self._anatomies[case]
 
+    @property
+    def first_anatomy(self) -> Anatomy:
+        """For what depends on the body's shape alone, which all cases share."""
+        return self.anatomy(next(iter(self.study.cases)))
+
     @cached_property
     def _body(self) -> Volume:
-        return self.anatomy(next(iter(self.study.cases))).at("excitation")
+        return self.first_anatomy.at("excitation")
+
+    def placed(self, anatomy: Anatomy) -> Iterator[tuple[str, Volume, list[Optode]]]:
+        """Each role, with the body at its wavelength and its optodes on the surface."""
+        for role in ROLES:
+            volume, placed = anatomy.at("excitation" if role == "source" else "emission"), []
+            for optode in self.optodes[role]:
+                with concerning(f"{role}s: {role} {optode.name}"):
+                    placed.append(place(volume, optode))
+            yield role, volume, placed
 
     def listed(self, role: str) -> list[Optode | None]:
         """One that is switched off keeps its place, so that the others' files stay valid."""

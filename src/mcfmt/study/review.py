@@ -50,7 +50,7 @@ def _extent(grid: Grid) -> str:
 
 
 def _placed(plan: Plan) -> list[dict[str, Any]]:
-    return place_optodes(plan, plan.anatomy(next(iter(plan.study.cases))))
+    return place_optodes(plan, plan.first_anatomy)
 
 
 def describe(plan: Plan) -> Iterator[str]:
@@ -71,5 +71,5 @@ def draw(plan: Plan, output: Path) -> None:
         role: np.array([[row[key] or 0 for key in columns] for row in rows if row["role"] == role])
         for role in ROLES
     }
-    anatomy, title = plan.anatomy(next(iter(plan.study.cases))), f"{plan.study.name}: as modelled"
+    anatomy, title = plan.first_anatomy, f"{plan.study.name}: as modelled"
     save(body_and_optodes(anatomy, plan.region, optodes, title=title), [str(output)])

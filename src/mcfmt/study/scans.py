@@ -89,7 +89,7 @@ def files(plan: "Plan", scan: Scan) -> list[str]:
 
 def camera_detectors(plan: "Plan", scan: Scan) -> list[dict[tuple[int, int], Detector]]:
     """For each camera, by the row and column of its bins."""
-    volume, cameras = plan.anatomy(next(iter(plan.study.cases))).at("emission"), scan.cameras or []
+    volume, cameras = plan.first_anatomy.at("emission"), scan.cameras or []
     found = []
     for number, camera in enumerate(cameras, 1):
         with concerning(f"cameras[{number - 1}]"):
