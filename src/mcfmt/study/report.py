@@ -98,7 +98,9 @@ def _from_logs(folder: Path) -> tuple[list[tuple[str, str]], list[list[Any]]]:
 
 
 def _versions() -> list[list[str]]:
-    installed = {each.name.lower(): each.version for each in metadata.distributions()}
+    # Of two copies on the path, as in a conda environment, the first is the one imported.
+    found = reversed(list(metadata.distributions()))
+    installed = {each.name.lower(): each.version for each in found}
     return [
         ["software", "version"],
         ["mcfmt", f"{mcfmt.__version__} (physics {PHYSICS_VERSION})"],
