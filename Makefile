@@ -23,7 +23,7 @@ test-slow: setup-all  ## The physics of the GPU's thread body, and the longer te
 	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
 
 test-slurm: setup-all  ## Needs root, and Debian's slurm-wlm and munge.
-	$(BIN)/pytest -m slurm $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m slurm $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -44,6 +44,7 @@ setup-all: $(READY)  ## Adds the cuda and slurm extras.
 
 $(READY): pyproject.toml uv.lock | $(UV)
 	$(UV) sync --locked --inexact --python $(PYTHON)
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 $(UV):

@@ -26,7 +26,7 @@ def balance(strategy: str) -> dict[tuple[str, str], float]:
     changes = {"dispatch": strategy, "workers": [{"device": "cpu"}, {"device": "scalar"}]}
     target = "results/small/tables/load_balance.csv"
     with tempfile.TemporaryDirectory() as folder:
-        run("small.yaml", changes | {"photons": 60_000}, folder, target)
+        run("small.yaml", changes | {"photons": 120_000}, folder, target)
         rows = csv.DictReader(Path(folder, target).read_text().splitlines())
         return {(row["strategy"], row["basis"]): float(row["seconds"]) for row in rows}
 

@@ -21,12 +21,12 @@ dye: {absorption: 0.06, quantum_yield: 0.1}
 
 sources:
   - type: pencil
-    grid: {low: [0, 1, 1], high: [0, 21, 11], count: [1, 7, 3]}
+    grid: {low: [0, 1, 1], high: [0, 21, 11], count: [1, 6, 2]}
     direction: [1, 0, 0]
 
 detectors:
   - side: 1
-    grid: {low: [8, 1, 1], high: [8, 21, 11], count: [1, 8, 4]}
+    grid: {low: [8, 1, 1], high: [8, 21, 11], count: [1, 8, 2]}
     direction: [-1, 0, 0]
 
 region:

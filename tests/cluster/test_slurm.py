@@ -91,7 +91,7 @@ def test_a_job_for_each_function(slurm, local, tmp_path):
     options = ["--profile", "slurm-gpu", "--config", "device=cpu"]
     cancelled = run(slurm, tmp_path, SMALL, IMAGE, *options, cancel="greens")
     jobs = records(slurm, tmp_path, "greens")
-    assert [gpus_of(job) for job in jobs] == ["1"] * (53 + 1)
+    assert [gpus_of(job) for job in jobs] == ["1"] * (12 + 16 + 1)
     assert {job["NodeList"] for job in jobs} == {"n1", "n2"}
     assert [gpus_of(job) for job in records(slurm, tmp_path, "reconstruct")] == [""]
     assert_retried(cancelled, jobs)

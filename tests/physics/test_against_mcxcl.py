@@ -12,11 +12,13 @@ from mcfmt import Gates, Medium, Pencil, Volume
 
 SCENES = json.loads(Path(__file__).with_name("mcxcl_scenes.json").read_text())
 RUNS, PHOTONS = 16, 20_000
+_BRANCHES = 4  # with windows, a history costs about this many plain ones
 
 
 @pytest.mark.parametrize("name", SCENES)
-def test_scene(simulate, name):
+def test_scene(simulate, options, name):
     scene = SCENES[name]
+    photons = PHOTONS // _BRANCHES if options["variance_reduction"] else PHOTONS
     labels = np.ones(scene["shape"], np.uint8)
     for label, *ranges in scene["boxes"]:
         labels[tuple(slice(*bounds) for bounds in ranges)] = label
@@ -28,7 +30,7 @@ def test_scene(simulate, name):
     samples = {key: [] for key in ("absorbed", "absorbed_by_label", "fluence", "planes")}
     for seed in range(RUNS):
         result = simulate(
-            volume, beam, photons=PHOTONS, seed=seed, gates=Gates(5), fresnel=scene["fresnel"]
+            volume, beam, photons=photons, seed=seed, gates=Gates(5), fresnel=scene["fresnel"]
         )
         fluence = result.fluence.astype(float)
         samples["absorbed"].append(result.energy.absorbed)

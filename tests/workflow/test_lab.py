@@ -95,6 +95,7 @@ def take_pictures(folder, concentrations):
         tifffile.imwrite(folder / f"{name}.tif", stack)
 
 
+@pytest.mark.slow
 def test_camera_frames_become_a_calibrated_image_and_a_second_scan_traces_nothing(lab, tmp_path):
     take_pictures(tmp_path, {"reference": 2.0, "first": 1.2, "second": 0.6})
     study = lab | {

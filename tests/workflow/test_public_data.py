@@ -52,11 +52,13 @@ def test_missing_files_are_downloaded_once(served, tmp_path):
         "measurements": {"file": "m.paa"},
     }
     path = write_study(tmp_path / "studies/scan.yaml", study)
-    printed = mcfmt("run", path, "--out", tmp_path / "work")
+    image = "results/scan/main/mc/reconstruction.h5"
+    command = ["run", path, "--out", tmp_path / "work", image, "results/scan/tables/optodes.csv"]
+    printed = mcfmt(*command)
     assert "2 of 4 optodes were moved" in printed
     assert {file.name for file in (tmp_path / "studies/my data").iterdir()} == set(FILES)
-    assert dataset(tmp_path / "work/results/scan/main/mc/reconstruction.h5", "yield").max() > 0
-    assert "Nothing to be done" in mcfmt("run", path, "--out", tmp_path / "work")
+    assert dataset(tmp_path / "work" / image, "yield").max() > 0
+    assert "Nothing to be done" in mcfmt(*command)
 
     # On the command line, data_dir is relative to the current folder.
     (tmp_path / "served/m.paa").write_text("changed")

@@ -35,7 +35,7 @@ def test_the_small_study_finds_its_dye_survives_a_kill_and_reuses_its_photons(tm
 
     mcfmt("run", study, "--out", work)
     assert finished.items() <= stamps(work).items()
-    assert len(stamps(work)) == 2 * (21 + 32)
+    assert len(stamps(work)) == 2 * (12 + 16)
     for row in table(results / "tables/targets.csv")[:3]:
         assert 0.75 < float(row["ratio"]) < 1.3
         assert float(row["distance_mm"]) < 0.75
