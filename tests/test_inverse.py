@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from smooth_problem import BODY, DENSE, EMISSION, EXCITATION, GRID, JACOBIAN, TISSUE, TRUTH, noisy
 
-from mcfmt import InputError, Jacobian, Measurements, reconstruct
+from mcfmt import Greens, Grid, InputError, Jacobian, Measurements, reconstruct
 from mcfmt.inverse.lcurve import FALLBACK_LAMBDA, find_corner, l_curve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem
@@ -130,3 +130,17 @@ def test_the_l_curves_subspace_saves_iterations_and_changes_no_image():
     slow = reconstruct(JACOBIAN, data, lam=quick.lam)
     assert quick.iterations < slow.iterations / 5
     assert np.linalg.norm(quick.image - slow.image) < 1e-3 * np.linalg.norm(slow.image)
+
+
+@pytest.mark.parametrize("voxels", [1, 2, 40])
+@pytest.mark.parametrize(("optodes", "unit"), [(1, 1), (6, 1e-15)])
+def test_lambda_is_scaled_by_the_largest_singular_value_of_any_problem(voxels, optodes, unit):
+    values = unit * np.random.default_rng(voxels).random((optodes, voxels, 1, 1)) ** 8
+    grid = Grid((voxels, 1, 1), 1.0)
+    names = tuple(map(str, range(optodes)))
+    greens = Greens(names=names, values=values, grid=grid, tissue=np.ones(grid.shape))
+    jacobian = Jacobian(greens, greens)
+    problem = Problem(
+        System(jacobian, Measurements(jacobian.pairs, np.ones(optodes**2))), "identity"
+    )
+    assert problem.norm / np.linalg.norm(jacobian @ np.eye(voxels), 2) == pytest.approx(1, rel=1e-8)

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg, eigsh
 
 from mcfmt.errors import InputError, number
 from mcfmt.inverse.system import System
@@ -131,17 +131,16 @@ class Problem:
 
 
 def _largest_singular_value(operator: LinearOperator) -> float:
-    """By power iteration. J has no negative entry, so an even start is close to the answer."""
-    vector, value = np.ones(operator.shape[1]), 0.0
-    for _ in range(1000):
-        forward = operator.matvec(vector / np.linalg.norm(vector))
-        previous, value = value, float(np.linalg.norm(forward))
-        if value == 0:
-            raise InputError(
-                "no measured pair sees the region: the Jacobian is zero; "
-                "use more photons, or move the region between the optodes"
-            )
-        if value - previous < 1e-10 * value:
-            break
-        vector = operator.rmatvec(forward / value)
-    return value
+    """By Lanczos. J has no negative entry, so an even start is close to the answer."""
+    start = np.full(operator.shape[1], operator.shape[1] ** -0.5)
+    rough = float(np.linalg.norm(operator.matvec(start)))
+    if rough == 0:
+        raise InputError(
+            "no measured pair sees the region: the Jacobian is zero; "
+            "use more photons, or move the region between the optodes"
+        )
+    if len(start) == 1:
+        return rough
+    scaled = operator / rough  # ARPACK's tolerance is relative only for values near one
+    (square,) = eigsh(scaled.H @ scaled, 1, v0=start, tol=1e-6, return_eigenvectors=False)
+    return rough * float(np.sqrt(square))
