@@ -74,7 +74,7 @@ def test_three_methods_are_compared_and_users_text_stays_text(tmp_path):
     )
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
-    assert "diffusion theory is unreliable" in page
+    assert "diffusion theory is unreliable in tissue slab" in page
     assert [row["method"] for row in table(results / "tables/linear_fit.csv")] == study["methods"]
 
 

@@ -51,7 +51,9 @@ def diffusion(
     The elements' edge is the largest whole number of voxels within `mesh_size` mm, or one voxel.
     It warns of tissues in which the approximation does not hold.
     """
-    return Diffusion(volume, region, mesh_size).greens(optodes, detectors, progress)
+    equation = Diffusion(volume, region, mesh_size)
+    warn_of_broken_assumptions(volume, lambda label: f"label {label}")
+    return equation.greens(optodes, detectors, progress)
 
 
 class Diffusion:
@@ -61,8 +63,6 @@ class Diffusion:
         factor = max(1, int(number("mesh_size", mesh_size, above=0) / volume.grid.voxel + 1e-9))
         self.volume, self.grid, self.mesh = volume, region or volume.grid, Mesh(volume.grid, factor)
         self.tissue = tissue_volume(volume, self.grid)
-        for complaint in broken_assumptions(volume):
-            logger.warning("diffusion theory is unreliable %s", complaint)
 
     @cached_property
     def _solve(self) -> Solver:
@@ -125,17 +125,18 @@ def _load(volume: Volume, mesh: Mesh, optode: Optode) -> sparse.csr_array:
     return sparse.csr_array(weights[None]) @ mesh.at_points(volume.grid.coordinates(points))
 
 
-def broken_assumptions(volume: Volume) -> list[str]:
+def warn_of_broken_assumptions(volume: Volume, name_of: Callable[[int], str]) -> None:
     thickness = min(volume.grid.shape) * volume.grid.voxel
-    complaints = []
     for label in np.unique(volume.labels[volume.labels > 0]).tolist():
         medium = volume.media[label]
-        where = f"in label {label} (mua {medium.mua:g}, musp {medium.musp:g} /mm)"
         if medium.musp * thickness < _LEAST_TRANSPORT_LENGTHS_ACROSS:
-            complaints.append(f"{where}: it scatters too little for a body {thickness:g} mm thick")
+            reason = f"it scatters too little for a body {thickness:g} mm thick"
         elif medium.musp < _LEAST_SCATTERING_OVER_ABSORPTION * medium.mua:
-            complaints.append(f"{where}: it scatters less than ten times as much as it absorbs")
-    return complaints
+            reason = "it scatters less than ten times as much as it absorbs"
+        else:
+            continue
+        where = f"{name_of(label)} (mua {medium.mua:g}, musp {medium.musp:g} /mm)"
+        logger.warning("diffusion theory is unreliable in %s: %s", where, reason)
 
 
 def _system(volume: Volume, mesh: Mesh) -> sparse.csr_array:

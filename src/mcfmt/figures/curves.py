@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from mcfmt.figures.style import BLUE, GREY, RED, colour, new_figure, plain, tidy
 from mcfmt.inverse.lcurve import LCurve
@@ -23,10 +24,12 @@ _RULES = {
 
 
 def _plain_ticks(axis: Axis) -> None:
-    """Within a decade or so, powers of ten are too few, and the labels between them too wide."""
+    """Within two decades, powers of ten are too few, and all the labels between them too many."""
     low, high = axis.get_view_interval()
+    if axis.get_scale() == "log" and high < 100 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter("{x:g}" if high < 12 * low else "")
+    axis.set_minor_formatter("")
 
 
 def l_curve(curve: LCurve, lam: float, rule: str, *, title: str) -> Figure:
@@ -52,8 +55,9 @@ def l_curve(curve: LCurve, lam: float, rule: str, *, title: str) -> Figure:
             norms.plot(curve.residuals[index], curve.penalties[index], "o", color=shade)
     norms.set(xlabel="residual ‖Jx − y‖ / ‖y‖", ylabel="penalty ‖Γx‖")
     bend.set(xlabel="λ, relative to σ₁²", ylabel="curvature of the L-curve")
-    bend.legend(loc="upper left", framealpha=1)
+    bend.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, borderaxespad=0)
     _plain_ticks(norms.xaxis)
+    _plain_ticks(norms.yaxis)
     tidy(norms)
     tidy(bend)
     return figure

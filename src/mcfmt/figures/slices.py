@@ -114,7 +114,7 @@ def ratios(fields: Mapping[str, Field], at: Floats, *, label: str, title: str) -
             image, _ = draw_slice(
                 axes, field, frame, normal, at, cmap=colours, norm=LogNorm(1 / 4, 4)
             )
-            axes.set_title(f"{plain(name)}, {_position(normal, at)}", fontsize=10)
+            axes.set_title(f"{plain(name)}\n{_position(normal, at)}", fontsize=10)
     bar = figure.colorbar(image, ax=panels, label=label, extend="both", shrink=0.85, pad=0.02)
     bar.set_ticks([1 / 4, 1 / 2, 1, 2, 4], labels=["¼", "½", "1", "2", "4"])
     bar.minorticks_off()

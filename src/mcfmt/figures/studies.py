@@ -132,6 +132,7 @@ def replays(
     speeds.set_xticks(range(len(media)), [plain(name) for name in media])
     speeds.axhline(1, color=GREY, linewidth=0.8)
     speeds.set_title("measured speed-up of step two", fontsize=10)
-    speeds.margins(y=0.35)
     _finish(speeds, ylabel="speed-up", yscale="log")
+    low, high = speeds.get_ylim()
+    speeds.set_ylim(low, high * (high / low) ** 0.3)  # room for the legend
     return figure

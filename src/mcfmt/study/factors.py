@@ -59,14 +59,16 @@ def stack_functions(plan: Plan, case: str, folder: str, output: str) -> None:
 
 
 def diffuse(plan: Plan, case: str, output: str) -> None:
-    from mcfmt.fem.solve import Diffusion
+    from mcfmt.fem.solve import Diffusion, warn_of_broken_assumptions
 
     study, factors, equation = plan.study, [], None
-    sides = list(plan.placed(plan.anatomy(case).without(study.inclusions)))
+    anatomy = plan.anatomy(case).without(study.inclusions)
+    sides = list(plan.placed(anatomy))
     detectors = [optode for optode in sides[1][2] if isinstance(optode, Detector)]
     for role, volume, placed in sides:
         if equation is None or equation.volume.media != volume.media:
             equation = Diffusion(volume, plan.region, study.mesh_size)
+            warn_of_broken_assumptions(volume, lambda k: f"tissue {anatomy.tissues[k - 1].name}")
         readers = detectors if role == "source" and study.tallies_exits else []
         progress = Progress(f"{role}s by diffusion", interval=15)
         factors.append(equation.greens(placed, readers, progress))

@@ -114,14 +114,12 @@ def draw_departure(inputs: Any, keys: Mapping[str, Any], outputs: list[str]) -> 
         error = 0 if sources.stderr is None else np.linalg.norm(sources.stderr, axis=0)
         known = error < _NOISIEST * total
         ratio = np.divide(diffuse, total, out=np.full(total.shape, np.nan), where=known)
-        fields[f"over {METHOD_NAMES[Path(path).parent.name]}"] = _in_body(scored, ratio)
+        fields[f"diffusion / {METHOD_NAMES[Path(path).parent.name]}"] = _in_body(scored, ratio)
     title = (
         f"{keys['name']}, {scored.case}: where diffusion departs, in simulated light of all sources"
     )
     save(
-        slices.ratios(
-            fields, _foci(scored)[0], label="fluence by diffusion / Monte Carlo", title=title
-        ),
+        slices.ratios(fields, _foci(scored)[0], label="ratio of fluences", title=title),
         outputs,
     )
 
