@@ -45,6 +45,7 @@ def spin(
     flights: int,
     scatterings: int,
 ) -> None:
+    columns.use_widest_vectors()
     for column in range(width):
         walk.launch(columns.lane(buffer, column), world, scores, column)
         columns.lane(buffer, column).mua = 0

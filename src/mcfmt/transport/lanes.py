@@ -17,6 +17,7 @@ from mcfmt.transport.kernel.columns import (
     new_buffer,
     nonzero,
     swap,
+    use_widest_vectors,
 )
 from mcfmt.transport.kernel.maths import OPTIONS, inlined
 from mcfmt.transport.kernel.records import Photon, Scores, World
@@ -83,6 +84,7 @@ def _compile(digest: str) -> Callable[..., None]:
     @numba.njit(cache=True, nogil=True, **OPTIONS)
     def trace(world: World, scores: Scores, number: int, stop: int, buffer: Buffer) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
+        use_widest_vectors()
         active = 0
         for column in range(LANES):
             lane(buffer, column).row = column

@@ -83,6 +83,18 @@ def count(typing_context: Any, bits: Any) -> Any:
     return numba.intp(numba.uint64), generate
 
 
+@intrinsic
+def use_widest_vectors(typing_context: Any) -> Any:
+    """In the calling function. On Intel's AVX-512 processors LLVM would use half the width."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # llvmlite's own `add` takes only attributes that have no value.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.none(), generate
+
+
 @inlined
 def swap(buffer: Buffer, first: int, second: int) -> None:
     for start in range(0, _FIELDS * _ROW, _ROW):
