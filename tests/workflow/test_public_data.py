@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -26,13 +27,22 @@ FILES = {
 }
 
 
+class LateDetectors(SimpleHTTPRequestHandler):
+    """Jobs that need only the other files must not run ahead of this one."""
+
+    def do_GET(self):
+        if self.path == "/m.meas":
+            time.sleep(1)
+        super().do_GET()
+
+
 @pytest.fixture
 def served(tmp_path):
     folder = tmp_path / "served"
     folder.mkdir()
     for name, text in FILES.items():
         (folder / name).write_text(text)
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    handler = partial(LateDetectors, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"

@@ -93,6 +93,12 @@ def stamps(files):
     )
 
 
+def body_files(wildcards):
+    """Waits for every download, or the job would record no stamps and be repeated next time."""
+    await_data()
+    return bodies.files(study, plan.data_dir)
+
+
 def scan_files(scan):
     return lambda wildcards: await_data() or scans.files(plan, scan)
 

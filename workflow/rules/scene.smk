@@ -10,7 +10,7 @@ if AWAITED:
 
 rule anatomy:
     input:
-        bodies.files(study, plan.data_dir),
+        body_files,
     output:
         ANATOMY,
     log:
@@ -18,7 +18,7 @@ rule anatomy:
     localrule: True
     params:
         study=lambda wildcards: plan.anatomy_keys(wildcards.case),
-        files=stamps(lambda wildcards: bodies.files(study, plan.data_dir)),
+        files=stamps(body_files),
     run:
         with job_log(log[0]):
             write_anatomy(output[0], plan.anatomy(wildcards.case))
