@@ -88,8 +88,7 @@ def placed_digest():
 def stamps(files):
     """For `params`. Snakemake sees a file that is newer, but not one replaced by an older one."""
     return once_data_is_here(
-        lambda w: await_data()
-        or [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, map(Path, files(w)))]
+        lambda w: [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, map(Path, files(w)))]
     )
 
 

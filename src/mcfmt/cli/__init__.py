@@ -8,8 +8,8 @@ import typer
 
 import mcfmt
 from mcfmt.cli import forward, studies
-from mcfmt.errors import InputError
 from mcfmt.progress import to_stderr
+from mcfmt.study.console import exit_on_bad_input
 
 app = typer.Typer(
     add_completion=False,
@@ -50,8 +50,5 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mcfmt").setLevel(logging.INFO)
     signal.signal(signal.SIGINT, _interrupted)
-    try:
+    with exit_on_bad_input():
         app()
-    except InputError as error:
-        to_stderr(f"error: {error}")
-        raise SystemExit(2) from None

@@ -26,8 +26,8 @@ _PER_DECADE = 20
 _WEIGHTS = np.logspace(0, -12, 12 * _PER_DECADE + 1)
 _STEEP_POINTS = 2 * _PER_DECADE
 _SETTLED = 1e-3
-_MOST_STEPS = 1500
-_MOST_BASIS_BYTES, _MOST_KEPT_BYTES = 2**30, 2**28
+MOST_STEPS = 1500
+MOST_BASIS_BYTES, MOST_KEPT_BYTES = 2**30, 2**28
 
 Rule = Literal["given", "discrepancy", "corner", "fallback"]
 
@@ -55,7 +55,7 @@ def l_curve(
     """Extend the Krylov space until the converged part of the curve holds what is sought."""
     if discrepancy and problem.system.measurements.sigma is None:
         raise InputError("the discrepancy rule needs the noise; give the measurements a sigma")
-    most_steps = min(_MOST_STEPS, _MOST_BASIS_BYTES // problem.stretch.nbytes)
+    most_steps = min(MOST_STEPS, MOST_BASIS_BYTES // problem.stretch.nbytes)
     before = np.zeros((2, len(_WEIGHTS)))
     for spectrum in spectra(problem, most_steps):
         norms = np.array(spectrum.norms(_WEIGHTS)[:2])
@@ -68,7 +68,7 @@ def l_curve(
         before = norms
         if progress:
             progress(len(spectrum.energies), min(most_steps, *problem.operator.shape))
-    if problem.penalty == "identity" and 0 < spectrum.subspace.vectors.nbytes <= _MOST_KEPT_BYTES:
+    if problem.penalty == "identity" and 0 < spectrum.subspace.vectors.nbytes <= MOST_KEPT_BYTES:
         return replace(curve, subspace=spectrum.subspace)
     return curve
 

@@ -133,6 +133,14 @@ def role_of(optode: Optode) -> str:
     return "detector" if isinstance(optode, Detector) else "source"
 
 
+def reciprocity(detector: Detector, n: float, n_outside: float) -> float:
+    """A detector's function over its fluence as a source, in tissue of index `n`.
+
+    It is the detector's étendue, π A NA², over an isotropic source's 4π n².
+    """
+    return detector.area * (detector.na or n_outside) ** 2 / (4 * n**2)
+
+
 def check_count(count: int) -> None:
     if count > MOST_OPTODES:
         raise InputError(f"{count:,} optodes exceed the limit of {MOST_OPTODES:,}; bin them")

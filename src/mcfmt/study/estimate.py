@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from mcfmt.inverse.lcurve import MOST_KEPT_BYTES
 from mcfmt.store.forward import write_anatomy
 from mcfmt.study import resources
 from mcfmt.study.dispatch import photons_per_second
@@ -44,6 +45,7 @@ def estimate(plan: Plan) -> Estimate:
     if "fem" in study.methods:
         nodes = plan.voxels / max(1, study.mesh_size // plan.grid.voxel) ** 3
         other += len(study.cases) * (sources + detectors) * nodes * _A_MESH_NODE_AND_OPTODE
-    disk += images * (4 * (sources + detectors) * bins + min(2**28, 8 * _ITERATIONS * bins) + 5e6)
+    subspace = min(MOST_KEPT_BYTES, 8 * _ITERATIONS * bins)
+    disk += images * (4 * (sources + detectors) * bins + subspace + 5e6)
     seconds = tracing / (cores if device.name == "cpu" else 1) + other / min(cores, 2 * images)
     return Estimate(functions, device.name, seconds, resources.peak_bytes(plan, cores), disk)

@@ -10,11 +10,12 @@ from mcfmt.errors import InputError
 from mcfmt.formats.mcx.output import read_mc2
 from mcfmt.greens import Greens
 from mcfmt.progress import Progress
-from mcfmt.scene.optodes import Detector, names_of
+from mcfmt.scene.optodes import Detector, Optode, names_of, reciprocity
 from mcfmt.scene.region import integrate, per_tissue, tissue_volume
 from mcfmt.scene.resample import Image
 from mcfmt.scene.surface import Surface
 from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Volume
 from mcfmt.store.forward import write_factors
 from mcfmt.store.runs import read_parts, read_simulation
 from mcfmt.study import bodies
@@ -82,19 +83,22 @@ def mcx_frame(plan: Plan) -> Image:
     return Image(np.broadcast_to(0, plan.grid.shape), plan.grid.affine())
 
 
+def _gain(volume: Volume, optode: Optode) -> Floats:
+    """From an optode's fluence to its Green's function, in each voxel; zero outside."""
+    if isinstance(optode, Detector):
+        return volume._per_voxel(lambda m: reciprocity(optode, m.n, volume.n_outside))
+    return volume._per_voxel(lambda m: 1)
+
+
 def import_mc2(plan: Plan, case: str, output: str) -> None:
     keys, grid, factors = plan.study.mc2, plan.region, []
     assert keys is not None
     frame = mcx_frame(plan)
     for role, volume, placed in plan.placed(plan.anatomy(case)):
         tissue, values = tissue_volume(volume, grid), np.empty((len(placed), *grid.shape), "f4")
-        # By reciprocity, a detector's function is its fluence times A NA² / 4n².
-        weights = 1 if role == "source" else volume._per_voxel(lambda m: 1 / (4 * m.n**2))
         for row, (optode, path) in enumerate(zip(placed, plan.mc2_files(case, role), strict=True)):
             light = Image(read_mc2(path, frame.values.shape), frame.affine).sampled(volume.grid)
-            fluence = light * weights * (volume.labels > 0) * keys.to_fluence
-            if isinstance(optode, Detector):
-                fluence *= optode.area * (optode.na or volume.n_outside) ** 2
+            fluence = light * _gain(volume, optode) * keys.to_fluence
             values[row] = per_tissue(integrate(fluence, volume.grid, grid), tissue)
         factors.append(Greens(names=names_of(placed), values=values, grid=grid, tissue=tissue))
     write_factors(output, *factors)

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +10,7 @@ import yaml
 
 from mcfmt.atomic import PARTIAL_FILES, replacing
 from mcfmt.errors import InputError
+from mcfmt.progress import to_stderr
 from mcfmt.study.load import read_yaml, validate
 from mcfmt.study.plan import Located, Plan
 
@@ -59,10 +59,9 @@ def plan_study(
     owners = [path for path, content in contents.items() if "data_dir" in content] or paths[:1]
     base = launch if "data_dir" in overrides else owners[-1].parent
     data_dir = (base / Path(str(config.get("data_dir", "."))).expanduser()).resolve()
-    study = validate(config, _shortened(paths[0], launch), data_dir)
-    return (Plan if study.kind == "tomography" else Located)(
-        study, _shortened(paths[0], launch), data_dir
-    )
+    path = _shortened(paths[0], launch)
+    study = validate(config, path, data_dir)
+    return (Plan if study.kind == "tomography" else Located)(study, path, data_dir)
 
 
 def companion(name: str, main: Located[Any]) -> Located[Any]:
@@ -97,7 +96,7 @@ def claim(folder: str) -> None:
     except BlockingIOError:
         raise InputError(f"{folder}: another run is writing here; wait, or change name") from None
     except OSError:
-        print(f"warning: {folder} cannot be locked; start one run at a time", file=sys.stderr)
+        to_stderr(f"warning: {folder} cannot be locked; start one run at a time")
         return
     _held_locks.append(lock)
     for leftover in Path(folder).rglob(PARTIAL_FILES):

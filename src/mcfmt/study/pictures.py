@@ -45,9 +45,9 @@ def _yield_label(scored: Scored) -> str:
 
 
 def _truth_row(scored: Scored) -> dict[str, Field]:
-    if (truth := scored.truth()) is None or not scored.result.calibrated:
+    if scored.truth is None or not scored.result.calibrated:
         return {}
-    return {"truth": _in_body(scored, per_tissue(truth, scored.result.tissue))}
+    return {"truth": _in_body(scored, per_tissue(scored.truth, scored.result.tissue))}
 
 
 def _backdrop(scored: Scored, paths: list[str], lps: bool) -> Field:

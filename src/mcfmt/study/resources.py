@@ -3,6 +3,7 @@
 import math
 
 from mcfmt import memory
+from mcfmt.inverse.lcurve import MOST_BASIS_BYTES, MOST_STEPS
 from mcfmt.study.plan import Plan
 
 # Cautious rates, several times below what one core does in dense tissue.
@@ -44,7 +45,7 @@ def algebra_minutes(plan: Plan, threads: int, attempt: int) -> int:
 def algebra_megabytes(plan: Plan, attempt: int) -> int:
     """The factors in both precisions with their errors, the Krylov basis, and the anatomy."""
     sources, detectors, bins = _counts(plan)
-    basis = min(2**30, 8 * 1500 * bins) + _BYTES_A_PAIR * sources * detectors
+    basis = min(MOST_BASIS_BYTES, 8 * MOST_STEPS * bins) + _BYTES_A_PAIR * sources * detectors
     return _megabytes(40 * (sources + detectors) * bins + basis + 50 * plan.voxels, attempt)
 
 
@@ -56,7 +57,7 @@ def peak_bytes(plan: Plan, cores: int) -> float:
     """A realistic figure for one machine, where the requests above are cautious ones."""
     sources, detectors, bins = _counts(plan)
     algebra = 2e8 + 24 * (sources + detectors) * bins + _BYTES_A_PAIR * sources * detectors
-    algebra += min(2**30, 8 * min(1500, sources * detectors) * bins)
+    algebra += min(MOST_BASIS_BYTES, 8 * min(MOST_STEPS, sources * detectors) * bins)
     side_by_side = min(cores, len(plan.study.cases))
     return 4e8 + 60 * plan.voxels + side_by_side * algebra
 

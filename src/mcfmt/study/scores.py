@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ class Scored:
             Dye(**keys["dye"]) if keys["dye"] else None,
         )
 
+    @cached_property
     def truth(self) -> Floats | None:
         if self.dye is None or self.anatomy.dye_bounds() is None:
             return None
@@ -67,10 +69,9 @@ class Scored:
 
     def _amounts(self, within: np.ndarray) -> Row:
         found = float((self.result.image * self.result.tissue)[within].sum())
-        truth = self.truth()
-        if truth is None or not self.result.calibrated:
+        if self.truth is None or not self.result.calibrated:
             return {"yield": found}
-        true = float(truth[within].sum())
+        true = float(self.truth[within].sum())
         return {"yield": found, "true_yield": true, "ratio": found / true if true else np.nan}
 
     def within(self, target: Target | None) -> np.ndarray:

@@ -13,7 +13,17 @@ from mcfmt import memory
 from mcfmt.errors import InputError, concerning
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import SPEED_OF_LIGHT
-from mcfmt.scene.optodes import Ball, Detector, Disk, Fibre, Gaussian, Isotropic, Optode, names_of
+from mcfmt.scene.optodes import (
+    Ball,
+    Detector,
+    Disk,
+    Fibre,
+    Gaussian,
+    Isotropic,
+    Optode,
+    names_of,
+    reciprocity,
+)
 from mcfmt.scene.placement import is_embedded, surrounding_index
 from mcfmt.scene.region import bin_of_each_voxel, per_tissue, tissue_volume
 from mcfmt.scene.sensors import Gates, Sensor
@@ -198,8 +208,7 @@ def _media(volume: Volume, zones: Sequence[tuple[int, int]], emitter: Optode) ->
         mua, mus = medium.mua * volume.grid.voxel, medium.mus * volume.grid.voxel
         gain = 1.0
         if isinstance(emitter, Detector):
-            # Reciprocity: the detector's étendue, π A NA², over an isotropic source's 4π n².
-            gain = emitter.area * (emitter.na or volume.n_outside) ** 2 / (4 * medium.n**2)
+            gain = reciprocity(emitter, medium.n, volume.n_outside)
         longest_step = LARGEST_DECAY * _reciprocal(mua)
         table[row] = mua, _reciprocal(mus), medium.g, longest_step, gain, medium.n, sensors
     return table

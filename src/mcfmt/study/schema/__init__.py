@@ -1,1 +1,1 @@
-"""The study file's keys. Each field's description is its entry in docs/study.md."""
+"""The study file's keys. Each field's description is its entry in docs/study-keys.md."""
