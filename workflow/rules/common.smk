@@ -60,11 +60,6 @@ def share_of_cores(jobs, most):
     return 1 if on_cluster() else min(most, max(1, workflow.cores // jobs))
 
 
-def gpu_request(study, model=None):
-    model = model or study.gpu_model
-    return {"gpu": 1, **({"gpu_model": model} if model else {})}
-
-
 def tracing_time(photons, study):
     """`photons` is a function of the wildcards."""
     return lambda wildcards, threads, attempt: requests.tracing_minutes(

@@ -124,12 +124,6 @@ def worker_of(wildcards):
     return workers()[int(wildcards.worker)]
 
 
-def worker_gpu():
-    if not (study.gpu_model or any(worker.gpu_model for worker in study.workers)):
-        return {"gpu": 1}
-    return {"gpu": 1, "gpu_model": lambda w: worker_of(w).gpu_model or study.gpu_model}
-
-
 def photons_of_all(wildcards):
     """A worker's share is not known before calibration, and may be nearly all."""
     lists = (plan.functions(case, folder) for case in CASES for folder in plan.folders)

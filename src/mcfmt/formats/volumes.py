@@ -6,7 +6,7 @@ import math
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ from mcfmt.scene.vectors import Floats, Vector
 
 logger = logging.getLogger(__name__)
 
+World = Literal["LPS", "RAS"]
+
 NIFTI, METAIMAGE = (".nii", ".nii.gz"), (".mha", ".mhd")
 _MM = {"meter": 1e3, "micron": 1e-3}
 _META_TYPES = {
@@ -33,6 +35,11 @@ _META_TYPES = {
 
 def is_kind(path: str | Path, endings: tuple[str, ...]) -> bool:
     return str(path).lower().endswith(endings)
+
+
+def world_of(path: Path) -> World | None:
+    """None for a file without a frame of its own."""
+    return "LPS" if is_kind(path, METAIMAGE) else "RAS" if is_kind(path, NIFTI) else None
 
 
 def files_of_image(path: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from mcfmt.progress import Progress
 from mcfmt.scene.placement import place_all
 from mcfmt.scene.region import region
 from mcfmt.store.runs import read_simulation, write_simulation
-from mcfmt.study import bodies
+from mcfmt.study import bodies, listing
 from mcfmt.study.dispatch import device_for
 from mcfmt.study.plan import Located
 from mcfmt.study.schema.papers import AccuracyStudy, Watch
@@ -62,7 +62,8 @@ def experiment_of(plan: Plan, part: str) -> "Experiment":
     watch: Watch = getattr(plan.study, part)
     with concerning(f"{plan.path}: {part}"):
         volume = bodies.volume_of(watch, plan.data_dir)
-        sources = place_all(volume, bodies.optodes([watch.source], plan.data_dir))
+        world = bodies.world(watch, plan.data_dir)
+        sources = place_all(volume, listing.optodes([watch.source], plan.data_dir, world))
         if len(sources) != 1:
             raise InputError("source: give one position")
         box = watch.region.box.solid() if watch.region and watch.region.box else None
@@ -71,7 +72,7 @@ def experiment_of(plan: Plan, part: str) -> "Experiment":
         stage = Stage.of(
             volume, region(volume, box, binning=binning), gates, [watch.sensor.build()]
         )
-        detectors = place_all(volume, bodies.optodes(watch.detectors, plan.data_dir))
+        detectors = place_all(volume, listing.optodes(watch.detectors, plan.data_dir, world))
         experiment = Experiment(stage, sources[0], detectors, seed=plan.study.seed, purpose=part)
         experiment.identity  # noqa: B018 (packing finds a sensor whose detector does not exist)
         return experiment
@@ -110,7 +111,9 @@ def places(plan: Plan) -> dict[str, Any]:
     dose, reflectance = plan.study.dose, plan.study.reflectance
     sensor = dose.sensor.within.solid().bounds() if dose.sensor.within else [dose.sensor.at]
     return {
-        "source": bodies.optodes([dose.source], plan.data_dir)[0].position,
+        "source": listing.optodes([dose.source], plan.data_dir, bodies.world(dose, plan.data_dir))[
+            0
+        ].position,
         "sensor": np.mean(np.array(sensor), axis=0).tolist(),
         "detector": int(reflectance.sensor.detector or 1) - 1,
         "gate": reflectance.sensor.gate,

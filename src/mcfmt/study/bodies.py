@@ -1,28 +1,22 @@
-"""Build a study's bodies and optodes from its keys and files."""
+"""Build a study's bodies from its keys and files."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.formats import nirfast
-from mcfmt.formats.lab import read_optodes
-from mcfmt.formats.sheets import name_key
-from mcfmt.formats.volumes import files_of_image, read_image
+from mcfmt.formats.volumes import World, files_of_image, read_image, world_of
 from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.mesh import voxelise
-from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.resample import Image
-from mcfmt.scene.surface import inward_normal
 from mcfmt.scene.volume import LARGEST_LABEL, Labels, Volume, paint, paint_over
 from mcfmt.study.schema.body import OUTSIDE, Body, Case, Dye
-from mcfmt.study.schema.optodes import Group, Sources
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +28,11 @@ def files(body: Body, data_dir: Path) -> list[str]:
     if mesh:
         return [f"{data_dir / mesh.mesh}{suffix}" for suffix in nirfast.MESH_SUFFIXES]
     return [str(file) for file in files_of_image(data_dir / volume.file)] if volume else []
+
+
+def world(body: Body, data_dir: Path) -> World | None:
+    """Which way x and y point in the body's frame, if its file says."""
+    return world_of(data_dir / body.anatomy.volume.file) if body.anatomy.volume else None
 
 
 def segmentation(body: Body, data_dir: Path) -> Image:
@@ -100,50 +99,6 @@ def volume_of(body: Body, data_dir: Path, case: Case | None = None) -> Volume:
     return Anatomy(labels, grid, tissues(body, data_dir, case), body.anatomy.n_outside).at(
         "excitation"
     )
-
-
-def optodes(groups: Iterable[Group], data_dir: Path) -> list[Any]:
-    return [optode for optode in listed(groups, data_dir, None) if optode]
-
-
-def listed(
-    groups: Iterable[Group], data_dir: Path, body: Callable[[], Volume] | None
-) -> list[Optode | None]:
-    """Not yet moved onto the surface, and None where switched off. `body` supplies normals."""
-    found: list[Optode | None] = []
-    for group in groups:
-        if group.file:
-            found += _from_table(group, data_dir / group.file, body)
-        if group.nirfast:
-            found += [group.optode(*f) for f in nirfast.read_fibres(data_dir / group.nirfast)]
-        positions = group.grid.positions() if group.grid else group.positions or ()
-        for ray in group.rings.rays() if group.rings else [(p, group.direction) for p in positions]:
-            found.append(group.optode(str(len(found) + 1), *ray))
-    names = names_of([optode for optode in found if optode])
-    if len(set(map(name_key, names))) < len(names):
-        raise InputError("two names differ only in case or leading zeros; rename one")
-    return found
-
-
-def _from_table(group: Group, path: Path, body: Callable[[], Volume] | None) -> list[Optode | None]:
-    role, guessed = "source" if isinstance(group, Sources) else "detector", 0
-    found: list[Optode | None] = []
-    aimed = not (isinstance(group, Sources) and group.type == "isotropic")
-    for row in read_optodes(path, role):
-        if not row.active:
-            found.append(None)
-            continue
-        with concerning(f"{path}: {row.name}"):
-            if (direction := row.direction or group.direction) is None and aimed:
-                if body is None:
-                    raise InputError("has no direction; add the columns dx, dy and dz")
-                direction, guessed = inward_normal(body(), row.position), guessed + 1
-            found.append(group.optode(row.name, row.position, direction))
-    if guessed:
-        logger.warning(
-            "%s: %d %ss have no direction, and take the surface's normal", path, guessed, role
-        )
-    return found
 
 
 def _mesh_optics(body: Body, data_dir: Path) -> dict[str, tuple[Properties, Properties]]:

@@ -9,16 +9,14 @@ from typing import Any, Generic, TypeVar
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.formats.download import verify
-from mcfmt.formats.lab import read_optodes
-from mcfmt.formats.nirfast import FIBRE_SUFFIXES
-from mcfmt.formats.volumes import METAIMAGE, is_kind
+from mcfmt.formats.volumes import World, world_of
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode
 from mcfmt.scene.placement import place
 from mcfmt.scene.region import region_of
 from mcfmt.scene.volume import Labels, Volume
-from mcfmt.study import bodies, scans
+from mcfmt.study import bodies, listing, scans
 from mcfmt.study.schema.common import Common, PublicFile
 from mcfmt.study.schema.study import Study
 from mcfmt.study.tasks import Purpose, Task
@@ -121,8 +119,8 @@ class Plan(Located[Study]):
         """One that is switched off keeps its place, so that the others' files stay valid."""
         if role not in self._listed:
             with concerning(f"{role}s"):
-                found = bodies.listed(
-                    getattr(self.study, f"{role}s"), self.data_dir, lambda: self._body
+                found = listing.listed(
+                    getattr(self.study, f"{role}s"), self.data_dir, self.world, lambda: self._body
                 )
             if role == "detector" and self.study.measurements.cameras:
                 with concerning("measurements"):
@@ -136,17 +134,10 @@ class Plan(Located[Study]):
         return {role: [optode for optode in self.listed(role) if optode] for role in ROLES}
 
     def switched_off(self, role: str) -> list[str]:
-        tables = [group.file for group in getattr(self.study, f"{role}s") if group.file]
-        rows = [row for table in tables for row in read_optodes(self.data_dir / table, role)]
-        return [row.name for row in rows if not row.active]
+        return listing.switched_off(getattr(self.study, f"{role}s"), self.data_dir, role)
 
     def optode_files(self) -> list[str]:
-        found = set()
-        for group in (*self.study.sources, *self.study.detectors):
-            found |= set(self.data_files(group.file))
-            for stem in self.data_files(group.nirfast):
-                found |= {stem + ending for ending in FIBRE_SUFFIXES}
-        return sorted(found)
+        return listing.files([*self.study.sources, *self.study.detectors], self.data_dir)
 
     def optode_digest(self) -> str:
         return hashlib.sha256(repr((self.optodes, self.region)).encode()).hexdigest()
@@ -156,10 +147,15 @@ class Plan(Located[Study]):
         return [self.data_dir / pattern.replace("{name}", o.name) for o in self.optodes[role]]
 
     @property
+    def world(self) -> World | None:
+        """Which way x and y point, as the anatomy or else the backdrop says."""
+        if self.study.anatomy.volume or not self.study.backdrop:
+            return bodies.world(self.study, self.data_dir)
+        return world_of(self.data_dir / self.study.backdrop)
+
+    @property
     def is_lps(self) -> bool:
-        """Whether the world is MetaImage's, as the anatomy or else the backdrop says."""
-        volume = self.study.anatomy.volume
-        return is_kind(volume.file if volume else self.study.backdrop or "", METAIMAGE)
+        return self.world == "LPS"
 
     @property
     def folders(self) -> list[str]:

@@ -15,7 +15,7 @@ from mcfmt.scene.placement import place_all
 from mcfmt.scene.sensors import Sensor
 from mcfmt.scene.volume import Volume
 from mcfmt.store.runs import read_seeds, write_seeds, write_simulation
-from mcfmt.study import bodies
+from mcfmt.study import bodies, listing
 from mcfmt.study.dispatch import device_kind
 from mcfmt.study.plan import Located
 from mcfmt.study.schema.papers import UNCHANGED, TwoStepStudy
@@ -80,7 +80,7 @@ def scene_of(plan: Plan) -> Scene:
             ):
                 raise InputError(f"media.{name}: g or n differs; change only mua and mus")
         sources, targets, detectors = (
-            place_all(base, bodies.optodes([group], data_dir))
+            place_all(base, listing.optodes([group], data_dir, bodies.world(study, data_dir)))
             for group in (study.source, study.target, study.detectors)
         )
         if len(sources) != 1 or len(targets) != 1 or len(detectors) > _MOST_DETECTORS:

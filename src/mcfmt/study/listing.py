@@ -1,0 +1,78 @@
+"""List a study's optodes from its keys and files."""
+
+import logging
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from mcfmt.errors import InputError, concerning
+from mcfmt.formats import nirfast
+from mcfmt.formats.lab import read_optodes
+from mcfmt.formats.sheets import name_key
+from mcfmt.formats.volumes import World
+from mcfmt.scene.optodes import Optode, names_of
+from mcfmt.scene.surface import inward_normal
+from mcfmt.scene.volume import Volume
+from mcfmt.study.schema.optodes import Group, Sources
+
+logger = logging.getLogger(__name__)
+
+
+def files(groups: Iterable[Group], data_dir: Path) -> list[str]:
+    found = set()
+    for group in groups:
+        if group.file:
+            found.add(str(data_dir / group.file))
+        if group.nirfast:
+            found |= {f"{data_dir / group.nirfast}{ending}" for ending in nirfast.FIBRE_SUFFIXES}
+    return sorted(found)
+
+
+def switched_off(groups: Iterable[Group], data_dir: Path, role: str) -> list[str]:
+    tables = [group.file for group in groups if group.file]
+    rows = [row for table in tables for row in read_optodes(data_dir / table, role)]
+    return [row.name for row in rows if not row.active]
+
+
+def optodes(groups: Iterable[Group], data_dir: Path, world: World | None) -> list[Any]:
+    return [optode for optode in listed(groups, data_dir, world, None) if optode]
+
+
+def listed(
+    groups: Iterable[Group], data_dir: Path, world: World | None, body: Callable[[], Volume] | None
+) -> list[Optode | None]:
+    """Not yet moved onto the surface, and None where switched off. `body` supplies normals."""
+    found: list[Optode | None] = []
+    for group in groups:
+        if group.file:
+            found += _from_table(group, data_dir / group.file, body)
+        if group.nirfast:
+            found += [group.optode(*f) for f in nirfast.read_fibres(data_dir / group.nirfast)]
+        positions = group.grid.positions() if group.grid else group.positions or ()
+        for ray in group.rings.rays() if group.rings else [(p, group.direction) for p in positions]:
+            found.append(group.optode(str(len(found) + 1), *ray))
+    names = names_of([optode for optode in found if optode])
+    if len(set(map(name_key, names))) < len(names):
+        raise InputError("two names differ only in case or leading zeros; rename one")
+    return found
+
+
+def _from_table(group: Group, path: Path, body: Callable[[], Volume] | None) -> list[Optode | None]:
+    role, guessed = "source" if isinstance(group, Sources) else "detector", 0
+    found: list[Optode | None] = []
+    aimed = not (isinstance(group, Sources) and group.type == "isotropic")
+    for row in read_optodes(path, role):
+        if not row.active:
+            found.append(None)
+            continue
+        with concerning(f"{path}: {row.name}"):
+            if (direction := row.direction or group.direction) is None and aimed:
+                if body is None:
+                    raise InputError("has no direction; add the columns dx, dy and dz")
+                direction, guessed = inward_normal(body(), row.position), guessed + 1
+            found.append(group.optode(row.name, row.position, direction))
+    if guessed:
+        logger.warning(
+            "%s: %d %ss have no direction, and take the surface's normal", path, guessed, role
+        )
+    return found
