@@ -1,6 +1,5 @@
 """Read users' text files, whichever editor or system saved them."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,13 +16,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    raw = read_bytes(path)
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    from charset_normalizer import from_bytes
+
+    # The default threshold takes a short table that is dense in ° or é for noise.
+    found = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5)
+    if (text := found.best()) is None:
+        raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
+    return str(text)
 
 
 def natural_order(name: str) -> str:
