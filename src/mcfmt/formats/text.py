@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mcfmt.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -18,11 +20,11 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    # The default threshold takes a short table that is dense in ° or é for noise.
-    found = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5)
-    if (text := found.best()) is None:
+    # Symbols such as µ and ° score as noise, so in a short table the scores mislead: the threshold
+    # is loose, and Unicode comes first.
+    if not (found := from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0)):
         raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
-    return str(text)
+    return str(min(found, key=lambda match: match.encoding == "cp1252"))
 
 
 def natural_order(name: str) -> str:
