@@ -1,21 +1,21 @@
-"""3-D images: NIfTI, MetaImage, MATLAB, NumPy and TIFF in, and NIfTI out."""
+"""3-D images: NIfTI, NRRD, MetaImage, DICOM, MATLAB, NumPy and TIFF in, and NIfTI out."""
 
 import gzip
 import logging
 import math
-import re
-import zlib
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcfmt import memory
 from mcfmt.atomic import replacing
 from mcfmt.errors import InputError
 from mcfmt.formats import matlab, tiff
-from mcfmt.formats.text import parsing, read_bytes, read_text
+from mcfmt.formats.images import dicom, metaimage, nifti, nrrd, tiff_spacing
+from mcfmt.formats.images.tiff_spacing import Sides, Stated
+from mcfmt.formats.text import parsing
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.resample import Image
 from mcfmt.scene.vectors import Floats, Vector
@@ -24,29 +24,37 @@ logger = logging.getLogger(__name__)
 
 World = Literal["LPS", "RAS"]
 
-NIFTI, METAIMAGE = (".nii", ".nii.gz"), (".mha", ".mhd")
-_MM = {"meter": 1e3, "micron": 1e-3}
-_META_TYPES = {
-    "MET_CHAR": "i1", "MET_UCHAR": "u1", "MET_SHORT": "i2", "MET_USHORT": "u2",
-    "MET_INT": "i4", "MET_UINT": "u4", "MET_LONG": "i4", "MET_ULONG": "u4",
-    "MET_LONG_LONG": "i8", "MET_ULONG_LONG": "u8", "MET_FLOAT": "f4", "MET_DOUBLE": "f8",
-}  # fmt: skip
+NIFTI, METAIMAGE, NRRD = (".nii", ".nii.gz"), (".mha", ".mhd"), (".nrrd", ".nhdr")
+_NUMPY = (".npy", ".npz")
 
 
 def is_kind(path: str | Path, endings: tuple[str, ...]) -> bool:
     return str(path).lower().endswith(endings)
 
 
+def _format(path: Path) -> ModuleType | None:
+    """The reader of a format that places its voxels in a world."""
+    if path.is_dir():
+        return dicom if not tiff.in_folder(path) and dicom.files_of(path) else None
+    for endings, reader in ((NIFTI, nifti), (METAIMAGE, metaimage), (NRRD, nrrd)):
+        if is_kind(path, endings):
+            return reader
+    is_bare = is_kind(path, (".mat", *_NUMPY, *tiff.ENDINGS))
+    return dicom if not is_bare and dicom.is_dicom(path) else None
+
+
 def world_of(path: Path) -> World | None:
     """None for a file without a frame of its own."""
-    return "LPS" if is_kind(path, METAIMAGE) else "RAS" if is_kind(path, NIFTI) else None
+    return None if (reader := _format(path)) is None else "RAS" if reader is nifti else "LPS"
 
 
 def files_of_image(path: Path) -> list[Path]:
-    if is_kind(path, (".mhd",)) and path.is_file():
-        name = re.search(r"ElementDataFile *= *(?!LOCAL)(\S.*?)\s*$", read_text(path), re.M)
-        return [path, path.parent / name[1]] if name else [path]
-    return tiff.files_of(path)
+    """Every file that is read, as far as those that are here tell."""
+    if (reader := _format(path)) is nifti or (
+        path.is_dir() and not (reader or tiff.in_folder(path))
+    ):
+        return [path]
+    return (reader or tiff).files_of(path)
 
 
 def read_image(
@@ -56,16 +64,21 @@ def read_image(
     spacing: Vector | None = None,
     voxel: float | None = None,
     origin: Vector | None = None,
+    world: World | None = None,
 ) -> Image:
-    """A file without a frame of its own takes `spacing`, or else `voxel`, and `origin`."""
-    if is_kind(path, NIFTI + METAIMAGE):
+    """A file without a frame of its own takes `origin`, and `spacing`, its own or else `voxel`.
+
+    One with a frame is turned into `world`, if that is given.
+    """
+    if (reader := _format(path)) and (reader is not nrrd or nrrd.has_frame(path)):
         if spacing or origin or variable:
             raise InputError(f"{path}: has its own frame; remove spacing, origin and variable")
-        values, affine = _nifti(path) if is_kind(path, NIFTI) else _metaimage(path)
+        image = reader.read(path)
+        values, affine = image.values, image.affine
+        affine[:2] *= -1 if world not in (None, world_of(path)) else 1
     else:
-        values, own = _bare(path, variable)
-        if not (sides := spacing or own or (voxel and (voxel,) * 3)):
-            raise InputError(f"{path}: does not say how large its voxels are; give spacing")
+        values, stated = _bare(path, variable)
+        sides = _sides(path, stated, spacing, voxel)
         affine = np.diag([*sides, 1.0])
         affine[:3, 3] = np.add(origin or 0, np.divide(sides, 2))
     if values.ndim > 3 and math.prod(values.shape[3:]) == 1:
@@ -73,74 +86,73 @@ def read_image(
     if values.ndim != 3 or values.dtype.kind not in "buif":
         raise InputError(
             f"{path}: holds {values.dtype} of shape {values.shape}; give one 3-D image"
+            + ", without channels or time points" * (values.ndim > 3)
         )
-    if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine) < 4:
+    if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise InputError(f"{path}: its spacing or orientation is degenerate; mend its header")
     return Image(values, affine)
 
 
-def _bare(path: Path, variable: str | None) -> tuple[NDArray[Any], Vector | None]:
+def _bare(path: Path, variable: str | None) -> tuple[NDArray[Any], Stated]:
     if is_kind(path, (".mat",)):
-        return np.asarray(matlab.read_array(path, variable)), None
-    if is_kind(path, (".npy", ".npz")):
+        return np.asarray(matlab.read_array(path, variable)), Stated()
+    if is_kind(path, _NUMPY):
         with parsing(path, "a NumPy array"):
             found = np.load(path, allow_pickle=False)
             if isinstance(found, np.ndarray):
-                return found, None
+                return found, Stated()
             if variable not in found and (variable or len(found) != 1):
                 raise InputError(f"{path}: holds the arrays {list(found)}; name one as variable")
-            return found[variable or next(iter(found))], None
+            return found[variable or next(iter(found))], Stated()
+    if is_kind(path, NRRD):
+        return nrrd.read(path).values, Stated()
+    if path.is_dir() and not tiff.in_folder(path):
+        raise InputError(f"{path}: holds no TIFF or DICOM file; name the folder of the slices")
     if is_kind(path, tiff.ENDINGS) or path.is_dir():
-        return tiff.read_frames(path).T, tiff.spacing(path)
-    raise InputError(f"{path}: unknown ending; give .nii, .mha, .mhd, .mat, .npy or .tif")
+        return tiff.read_slices(path).T, tiff_spacing.stated(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder; check the path")
+    raise InputError(
+        f"{path}: unknown ending; give .nii, .nrrd, .mha, .mhd, .dcm, .mat, .npy or .tif"
+    )
 
 
-def _nifti(path: Path) -> tuple[NDArray[Any], Floats]:
-    import nibabel
-
-    with parsing(path, "NIfTI"):
-        image: Any = nibabel.load(path)
-        memory.require(16 * math.prod(image.shape), str(path), "crop or downsample it")
-        header, affine = image.header, image.affine.copy()
-        if not (header["sform_code"] or header["qform_code"]):
-            logger.warning("%s: has no orientation, so its axes are taken as x, y and z", path)
-            affine = np.diag([*header.get_zooms()[:3], 1.0])
-        affine[:3] *= _MM.get(header.get_xyzt_units()[0], 1)
-        return np.asarray(image.dataobj), affine
+def _shown(sides: Sides) -> str:
+    return " × ".join(f"{side:g}" if side else "?" for side in sides)
 
 
-def _metaimage(path: Path) -> tuple[NDArray[Any], Floats]:
-    with parsing(path, "MetaImage"):
-        raw = read_bytes(path)
-        if not (end := re.search(rb"ElementDataFile *= *([^\r\n]*)(\r?\n|$)", raw)):
-            raise InputError(f"{path}: ElementDataFile is missing; give a MetaImage")
-        header = dict(
-            re.findall(r"(\w+) *= *(.*?)\s*$", raw[: end.start()].decode("latin-1"), re.M)
+def _sides(path: Path, stated: Stated, spacing: Vector | None, voxel: float | None) -> list[float]:
+    own = stated.sides
+
+    def agrees(sides: Vector) -> bool:
+        pairs = zip(own, sides, strict=True)
+        return all(math.isclose(a, b, rel_tol=1e-3) for a, b in pairs if a)
+
+    if spacing:
+        if not agrees(spacing):
+            logger.warning(
+                "%s: states voxels of %s mm, but the study's spacing of %s mm was taken",
+                path,
+                _shown(own),
+                _shown(spacing),
+            )
+        return list(spacing)
+    if all(own):
+        return [side for side in own if side]
+    fill = stated.implied_depth or (voxel if voxel and agrees((voxel,) * 3) else None)
+    if not fill:
+        said = f"gives its voxels only as {_shown(own)} mm"
+        said = said if any(own) else "does not say how large its voxels are"
+        raise InputError(f"{path}: {said}; give spacing")
+    if any(own):
+        logger.warning(
+            "%s: gives its voxels only as %s mm, and %g mm was taken for the rest; "
+            "give spacing if that is wrong",
+            path,
+            _shown(own),
+            fill,
         )
-
-        def numbers(default: str, *keys: str) -> Floats:
-            return np.array(next((header[k] for k in keys if k in header), default).split(), float)
-
-        def is_set(*keys: str) -> bool:
-            return any(header.get(key, "").lower() == "true" for key in keys)
-
-        shape = [int(size) for size in header["DimSize"].split()]
-        if len(shape) != 3 or header.get("ElementNumberOfChannels", "1") != "1":
-            raise InputError(f"{path}: DimSize is {shape}; give a 3-D image of one channel")
-        memory.require(16 * math.prod(shape), str(path), "crop or downsample it")
-        name = end[1].decode().strip()
-        data = raw[end.end() :] if name == "LOCAL" else read_bytes(path.parent / name)
-        order = ">" if is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
-        dtype = np.dtype(order + _META_TYPES[header["ElementType"]])
-        skip = int(header.get("HeaderSize", 0))
-        data = data[-dtype.itemsize * math.prod(shape) if skip < 0 else skip :]
-        values = np.frombuffer(zlib.decompress(data) if is_set("CompressedData") else data, dtype)
-        # Each three numbers are the direction of one of the file's axes.
-        axes = numbers("1 0 0 0 1 0 0 0 1", "TransformMatrix", "Rotation", "Orientation")
-        affine = np.eye(4)
-        affine[:3, :3] = axes.reshape(3, 3).T * numbers("1 1 1", "ElementSpacing", "ElementSize")
-        affine[:3, 3] = numbers("0 0 0", "Offset", "Origin", "Position")
-        return values[: math.prod(shape)].reshape(shape, order="F"), affine
+    return [side or fill for side in own]
 
 
 def write_nifti(
@@ -152,7 +164,7 @@ def write_nifti(
     lps: bool = False,
     seconds: float | None = None,
 ) -> None:
-    """`lps` says that the world is MetaImage's, whose x and y run against NIfTI's.
+    """`lps` says that the world is LPS, whose x and y run against NIfTI's.
 
     `seconds` is the step of a fourth axis.
     """

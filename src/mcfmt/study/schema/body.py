@@ -130,13 +130,15 @@ class Nirfast(Section):
 
 class LabelFile(Section):
     file: str
-    """Below `data_dir`: NIfTI, MetaImage, MATLAB, NumPy, a TIFF stack, or a folder of TIFFs."""
+    """Below `data_dir`: NIfTI, NRRD, MetaImage, MATLAB, NumPy, TIFF or DICOM; the last two
+    also as a folder of slices."""
     variable: str | None = None
     """The array in a MATLAB or .npz file that holds several."""
     labels: Annotated[dict[Whole, str], Field(min_length=1)]
     """The tissue of each label, unless `tissue_table` gives it. Label 0 is the outside."""
     spacing: tuple[Positive, Positive, Positive] | None = None
-    """The sides of its voxels along x, y and z, where the file does not say; by default `voxel`."""
+    """The sides of its voxels along x, y and z, for a file without a frame; by default a TIFF's
+    own, or else `voxel`."""
     origin: Point | None = None
     """The corner of its first voxel, where the file does not say; by default, zero."""
 
