@@ -31,6 +31,12 @@ class Image:
         lengths = np.linalg.norm(self.affine[:3, :3], axis=0)
         return np.array([float(f"{length:.6g}") for length in lengths])
 
+    @property
+    def extent(self) -> Floats:
+        """The length in mm, along each of its own axes, of what is not zero."""
+        filled = (np.flatnonzero(self.values.any(axis=rest)) for rest in ((1, 2), (0, 2), (0, 1)))
+        return self.spacing * [np.ptp(index) + 1 if index.size else 0 for index in filled]
+
     def covering(self, voxel: float | None = None) -> Grid:
         """By default with the image's finest spacing."""
         voxel = voxel or float(self.spacing.min())

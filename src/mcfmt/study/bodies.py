@@ -1,6 +1,5 @@
 """Build a study's bodies from its keys and files."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,11 +15,12 @@ from mcfmt.scene.medium import Medium
 from mcfmt.scene.mesh import voxelise
 from mcfmt.scene.resample import Image
 from mcfmt.scene.volume import LARGEST_LABEL, Labels, Volume, paint, paint_over
+from mcfmt.study import plausible
 from mcfmt.study.schema.body import OUTSIDE, Body, Case, Dye
 
-logger = logging.getLogger(__name__)
-
 Properties = Mapping[str, float]
+
+_ROUNDING = 1e-3  # how far from whole a label may lie after a passage through floats
 
 
 def files(body: Body, data_dir: Path) -> list[str]:
@@ -48,11 +48,14 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
 
     def relabel(numbers: np.ndarray, names: Mapping[int, str]) -> Labels:
         present = np.unique(numbers)
-        if np.any(present % 1 != 0):
-            raise InputError("the file holds values that are not whole; give a segmentation")
-        if unnamed := sorted(set(map(int, present)) - set(names)):
+        whole = np.rint(present.astype(float))
+        if (odd := present[~np.isclose(present, whole, 0, _ROUNDING) | np.isinf(whole)]).size:
+            raise InputError(
+                f"the file holds values that are not whole, such as {odd[0]:g}; give a segmentation"
+            )
+        if unnamed := sorted(set(map(int, whole)) - set(names)):
             raise InputError(f"the file has the numbers {unnamed[:12]}; name a tissue for each")
-        table = np.array([label_of[names[int(k)]] for k in present], np.uint8)
+        table = np.array([label_of[names[int(k)]] for k in whole], np.uint8)
         return np.array([table[np.searchsorted(present, part)] for part in numbers])
 
     with concerning("anatomy"):
@@ -61,18 +64,22 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
         shapes = [(s, label_of[name]) for part in anatomy.shapes or () for s, name in part.parts()]
         if volume := anatomy.volume:
             image = segmentation(body, data_dir)
+            with concerning(volume.file):
+                own = Image(relabel(image.values, {0: OUTSIDE, **volume.labels}), image.affine)
+            plausible.warn_of_size(volume.file, own.extent, own.spacing.min())
             grid = image.covering(anatomy.voxel)
             image.tell_if_resampled(grid, volume.file)
-            with concerning(volume.file):
-                own = relabel(image.values, {0: OUTSIDE, **volume.labels})
-            return paint_over(Image(own, image.affine).sampled(grid), grid, shapes), grid
+            return paint_over(own.sampled(grid), grid, shapes), grid
         assert anatomy.voxel
         if keys := anatomy.nirfast:
             mesh = nirfast.read_mesh(data_dir / keys.mesh)
+            plausible.warn_of_size(keys.mesh, np.ptp(mesh.nodes, axis=0), anatomy.voxel)
             node_labels = relabel(mesh.regions, keys.regions).astype(np.intp)
             labels, grid = voxelise(mesh.nodes, mesh.elements, node_labels, anatomy.voxel)
             return paint_over(labels, grid, shapes), grid
-        return paint(shapes, anatomy.voxel)
+        labels, grid = paint(shapes, anatomy.voxel)
+        plausible.warn_of_size("anatomy.shapes", Image(labels, grid.affine()).extent, grid.voxel)
+        return labels, grid
 
 
 def tissues(
@@ -80,7 +87,7 @@ def tissues(
 ) -> tuple[Tissue, ...]:
     """Each tissue's properties: the mesh's, then the study's, then the case's."""
     from_mesh = _mesh_optics(body, data_dir)
-    found = []
+    found, undyed = [], []
     for name in body.tissue_names():
         given = [t[name] for t in (body.tissues, case.tissues if case else {}) if name in t]
         mesh_excitation, mesh_emission = from_mesh.get(name, ({}, {}))
@@ -89,7 +96,9 @@ def tissues(
         known = [tissue.concentration for tissue in given if tissue.concentration is not None]
         with concerning(f"tissues.{name}"):
             tissue = Tissue(name, _medium(excitation), _medium(emission))
+            undyed.append(tissue)
             found.append(_dyed(tissue, known[-1], dye) if known else tissue)
+    plausible.warn_of_optics(undyed)
     return tuple(found)
 
 
