@@ -170,6 +170,10 @@ def test_a_tiff_that_is_cut_short_loses_no_slice_in_silence(folder):
     path.write_bytes(path.read_bytes()[:end])
     with pytest.raises(InputError, match="cut short"):
         read_image(path, voxel=1)
+    write_tiff(path, truncate=True, **imagej(1, "mm"))  # one page's tags, as in large stacks
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(InputError, match="cut short"):
+        read_image(path)
 
 
 LPS = "space: LPS\nspace directions: (.2,0,0) (0,.4,0) (0,0,.5)\nspace origin: (1,-2,3)"
@@ -246,7 +250,7 @@ RAW = LABELS.tobytes("F")
     ("header", "data"),
     [
         ("\ufeff" + PLACED.replace("\n", "\r\n"), RAW),
-        (PLACED.removeprefix("NDims = 3\n"), RAW),
+        (PLACED.removeprefix("NDims = 3\n") + "NDims = 3\n", RAW),
         (f"{PLACED}HeaderSize = 3\n", b"abc" + RAW),
         (f"{PLACED}HeaderSize = -1\n", b"abc" + RAW),
         (f"{PLACED}CompressedData = True\n", zlib.compress(RAW)),
@@ -277,6 +281,13 @@ def test_a_metaimage_with_a_file_a_slice(folder, field):
     (path := folder / "a.mhd").write_text(f"{PLACED}ElementDataFile = {field}\n")
     assert_reads(path)
     assert files_of_image(path) == sorted(folder.iterdir())
+
+
+def test_a_decimal_comma_moves_no_metaimage(folder):
+    header = PLACED.replace("1 -2 3", "1,5 -2 3") + "ElementDataFile = LOCAL\n"
+    (folder / "a.mha").write_bytes(header.encode() + RAW)
+    with pytest.raises(InputError, match="Offset has a comma"):
+        read_image(folder / "a.mha")
 
 
 def write_series(folder, names, series="1.2.3", affine=AFFINE):

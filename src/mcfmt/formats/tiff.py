@@ -125,6 +125,10 @@ def _read(path: Path, allowed: str) -> NDArray[Any]:
                 raise InputError(f"{file}: holds {len(pictures)} images; save the one by itself")
             for series in pictures:
                 frames += list(_planes(file, series, allowed))
+            # A single frame that was split off may still bear its stack's description.
+            promised = (stack.imagej_metadata or {}).get("images", 0)
+            if allowed == _SLICES and file == path and len(frames) < promised:
+                raise InputError(f"{file}: is cut short of its {promised} slices; save it again")
         if len(shapes := {frame.shape for frame in frames}) > 1:
             raise InputError(f"{file}: frames are of sizes {sorted(shapes)}; give one size")
     return np.array(frames)
@@ -138,8 +142,10 @@ def _planes(file: Path, series: Any, allowed: str) -> NDArray[Any]:
         logger.warning("%s: its %d colour planes are taken as frames", file, series.shape[0])
     elif others[1:] or any(axis not in allowed for axis, _ in others):
         held = " × ".join(f"{size} {_AXES.get(axis, 'pages')}" for axis, size in others)
-        wanted = "slices along z" if allowed == _SLICES else "frames"
-        raise InputError(f"{file}: holds {held}; save one grey channel, as a stack of {wanted}")
+        wanted = "slices along z" if allowed == _SLICES else "slices or time points"
+        raise InputError(
+            f"{file}: holds {held}; save one grey channel, with its pages marked as {wanted}"
+        )
     if series.kind == "ome" and any(page is None for page in series):
         raise InputError(f"{file}: lacks planes that its OME metadata promise; save it again")
     values = np.moveaxis(series.asarray(), [*map(series.axes.index, "YX")], (-2, -1))

@@ -18,6 +18,7 @@ from mcfmt.scene.resample import Image
 
 logger = logging.getLogger(__name__)
 
+_GEOMETRY = "ElementSpacing|ElementSize|Offset|Origin|Position|TransformMatrix|Rotation|Orientation"
 _one_at_a_time = threading.Lock()
 
 
@@ -28,11 +29,14 @@ def files_of(path: Path) -> list[Path]:
 def read(path: Path) -> Image:
     header, files, start = _layout(path)
     itk.require_files(path, files)
+    # MetaIO would stop at the comma, and take what follows for zeros.
+    if comma := re.search(rf"(?m)^\s*({_GEOMETRY})\s*=.*,", header):
+        raise InputError(f"{path}: {comma[1]} has a comma; use decimal points and spaces")
     with itk.reading(path, "MetaImage"), tempfile.TemporaryDirectory() as scratch, _silence():
         # ITK returns zeros, and no error, for compressed data that are damaged or whose length
         # is not stated. So it is given a copy that zlib has unpacked and checked.
-        kept = re.sub(r"(?m)^\s*(CompressedData\w*|HeaderSize)\s*=.*\n", "", header)
-        rank = "" if _field(header, "NDims") else "NDims = 3\n"
+        kept = re.sub(r"(?m)^\s*(NDims|CompressedData\w*|HeaderSize)\s*=.*\n", "", header)
+        rank = f"NDims = {len(_field(header, 'DimSize').split())}\n"
         copy = Path(scratch, "image.mhd")
         copy.write_bytes(f"{rank}{kept}ElementDataFile = image.raw\n".encode("latin-1"))
         reader = itk.open_header(copy, "MetaImageIO")

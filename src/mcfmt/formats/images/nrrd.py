@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -49,9 +48,8 @@ def read(path: Path) -> Image:
 
 def _header(path: Path) -> str:
     """For the fields that SimpleITK does not pass on."""
-    with parsing(path, "NRRD"), path.open("rb") as file:
-        lines = itertools.takewhile(bytes.strip, file)
-        return "\n".join(os.fsdecode(line.rstrip()) for line in lines)
+    with parsing(path, "NRRD"), path.open(encoding="utf-8", errors="surrogateescape") as file:
+        return "".join(itertools.takewhile(str.strip, file))
 
 
 def _merged(path: Path, reader: Any, layers: NDArray[Any]) -> NDArray[Any]:
