@@ -1,6 +1,7 @@
 """An image's own frame and units hold, and what cannot be one volume is refused by name."""
 
 import gzip
+import locale
 import re
 import zlib
 
@@ -308,7 +309,9 @@ def write_series(folder, names, series="1.2.3", affine=AFFINE):
         for key, values in tags.items():
             plane.SetMetaData(key, "\\".join(map(str, values)))
         writer.SetFileName(str(folder / name))
+        kept = locale.setlocale(locale.LC_ALL)
         writer.Execute(plane)
+        locale.setlocale(locale.LC_ALL, kept)  # the writer leaves it at "C", where text is ASCII
 
 
 TILTED_CORONAL = np.array([[0.2, 0, 0, 1], [0, 0, 0.5, 2], [0, -0.4, 0.1, 3], [0, 0, 0, 1]])
