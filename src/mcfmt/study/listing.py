@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats import nirfast
-from mcfmt.formats.lab import read_optodes
+from mcfmt.formats import point_lists
 from mcfmt.formats.sheets import name_key
 from mcfmt.formats.volumes import World
 from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.surface import inward_normal
 from mcfmt.scene.volume import Volume
-from mcfmt.study.schema.optodes import Group, Sources
+from mcfmt.study import nirfast_optodes
+from mcfmt.study.schema.optodes import Group
 
 logger = logging.getLogger(__name__)
 
@@ -24,18 +24,22 @@ def files(groups: Iterable[Group], data_dir: Path) -> list[str]:
         if group.file:
             found.add(str(data_dir / group.file))
         if group.nirfast:
-            found |= {f"{data_dir / group.nirfast}{ending}" for ending in nirfast.FIBRE_SUFFIXES}
+            found |= set(map(str, nirfast_optodes.files(data_dir / group.nirfast, group.role)))
     return sorted(found)
 
 
 def switched_off(groups: Iterable[Group], data_dir: Path, role: str) -> list[str]:
     tables = [group.file for group in groups if group.file]
-    rows = [row for table in tables for row in read_optodes(data_dir / table, role)]
-    return [row.name for row in rows if not row.active]
+    return [name for table in tables for name in point_lists.inactive(data_dir / table, role)]
 
 
-def optodes(groups: Iterable[Group], data_dir: Path, world: World | None) -> list[Any]:
-    return [optode for optode in listed(groups, data_dir, world, None) if optode]
+def optodes(
+    groups: Iterable[Group],
+    data_dir: Path,
+    world: World | None,
+    body: Callable[[], Volume] | None = None,
+) -> list[Any]:
+    return [optode for optode in listed(groups, data_dir, world, body) if optode]
 
 
 def listed(
@@ -45,9 +49,9 @@ def listed(
     found: list[Optode | None] = []
     for group in groups:
         if group.file:
-            found += _from_table(group, data_dir / group.file, body)
+            found += _from_table(group, data_dir / group.file, world, body)
         if group.nirfast:
-            found += [group.optode(*f) for f in nirfast.read_fibres(data_dir / group.nirfast)]
+            found += nirfast_optodes.listed(group, data_dir / group.nirfast, body)
         positions = group.grid.positions() if group.grid else group.positions or ()
         for ray in group.rings.rays() if group.rings else [(p, group.direction) for p in positions]:
             found.append(group.optode(str(len(found) + 1), *ray))
@@ -57,16 +61,17 @@ def listed(
     return found
 
 
-def _from_table(group: Group, path: Path, body: Callable[[], Volume] | None) -> list[Optode | None]:
-    role, guessed = "source" if isinstance(group, Sources) else "detector", 0
+def _from_table(
+    group: Group, path: Path, world: World | None, body: Callable[[], Volume] | None
+) -> list[Optode | None]:
+    role, guessed = group.role, 0
     found: list[Optode | None] = []
-    aimed = not (isinstance(group, Sources) and group.type == "isotropic")
-    for row in read_optodes(path, role):
+    for row in point_lists.read(path, role, world):
         if not row.active:
             found.append(None)
             continue
         with concerning(f"{path}: {row.name}"):
-            if (direction := row.direction or group.direction) is None and aimed:
+            if (direction := row.direction or group.direction) is None and group.directed:
                 if body is None:
                     raise InputError("has no direction; add the columns dx, dy and dz")
                 direction, guessed = inward_normal(body(), row.position), guessed + 1

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -66,8 +66,11 @@ class Rings(Section):
 
 
 class Group(Section):
+    role: ClassVar[str]
+
     file: str | None = None
-    """A table of named optodes below `data_dir`: CSV, TSV, xlsx or MATLAB."""
+    """A table of named optodes below `data_dir`: CSV, TSV, xlsx or MATLAB, or a point list from
+    3D Slicer."""
     positions: Annotated[list[Point], Field(min_length=1)] | None = None
     """Where the optodes are, in place of `file`. They are numbered from 1, through all groups."""
     grid: Lattice | None = None
@@ -75,16 +78,21 @@ class Group(Section):
     rings: Rings | None = None
     """Rings of optodes around the body, numbered likewise."""
     nirfast: str | None = None
-    """Fibres from a mesh's .meas and .source files below `data_dir`, with their directions."""
+    """A mesh below `data_dir`, without an ending: sources from its .source file, and detectors
+    from its .meas."""
     direction: Point | None = None
     """The optodes' axis, pointing into the body. In a `file` it serves the rows without one,
     which otherwise take the surface's normal."""
 
-    def _check_layout(self, *, directed: bool) -> None:
+    @property
+    def directed(self) -> bool:
+        return True
+
+    def _check_layout(self) -> None:
         self.require_one("file", "positions", "grid", "rings", "nirfast")
-        if self.direction is None and directed and (self.positions or self.grid):
+        if self.direction is None and self.directed and (self.positions or self.grid):
             raise InputError("direction is missing; give a vector that points into the body")
-        if self.direction is not None and (self.nirfast or self.rings or not directed):
+        if self.direction is not None and (self.nirfast or self.rings or not self.directed):
             raise InputError("direction has no use here; remove it")
         self.optode("", (0, 0, 0), self.direction or (0, 0, 1))
 
@@ -93,6 +101,8 @@ class Group(Section):
 
 
 class Sources(Group):
+    role = "source"
+
     type: Literal["pencil", "disk", "gaussian", "fibre", "isotropic"]
     """The kind of source."""
     radius: Positive | None = None
@@ -104,13 +114,17 @@ class Sources(Group):
     embedded: bool = False
     """Start inside the tissue, rather than shine on the surface."""
 
+    @property
+    def directed(self) -> bool:
+        return self.type != "isotropic"
+
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
         needed = _SOURCES[self.type][1]
         if set(self.given("radius", "waist", "na")) != set(needed):
             takes = " and ".join(needed) or "none"
             raise InputError(f"of radius, waist and na, type {self.type} takes {takes}")
-        self._check_layout(directed=self.type != "isotropic")
+        self._check_layout()
         return self
 
     def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
@@ -122,6 +136,8 @@ class Sources(Group):
 
 
 class Detectors(Group):
+    role = "detector"
+
     radius: Positive | None = None
     """The radius of a round detector."""
     side: Positive | None = None
@@ -133,7 +149,7 @@ class Detectors(Group):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        self._check_layout(directed=True)
+        self._check_layout()
         return self
 
     def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
