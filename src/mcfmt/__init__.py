@@ -21,9 +21,9 @@ from mcfmt.scene.volume import Volume
 if TYPE_CHECKING:
     from mcfmt.fem.solve import diffusion
     from mcfmt.formats.lab import read_measurements
-    from mcfmt.inverse.jacobian import Jacobian
     from mcfmt.inverse.reconstruct import Reconstruction, reconstruct
     from mcfmt.inverse.regions import fit_regions
+    from mcfmt.operators.jacobian import Jacobian
     from mcfmt.store.public import load, save
     from mcfmt.transport.replay import find_seeds, replay
     from mcfmt.transport.results import Seeds, Simulation
@@ -68,7 +68,7 @@ __all__ = [
 
 # Numba and SciPy take a second to import, which a command that needs neither should not pay.
 _LAZY = {
-    "Jacobian": "inverse.jacobian",
+    "Jacobian": "operators.jacobian",
     "Reconstruction": "inverse.reconstruct",
     "Seeds": "transport.results",
     "Simulation": "transport.results",

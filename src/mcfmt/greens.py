@@ -1,6 +1,7 @@
 """Green's functions: all that the inverse problem knows about light transport."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcfmt.errors import InputError
 from mcfmt.scene.grid import Grid
@@ -35,3 +36,10 @@ class Greens:
                 f"values has shape {self.values.shape} and tissue {self.tissue.shape}; "
                 f"the names and the grid call for {expected} and {self.grid.shape}"
             )
+
+
+class Factors(NamedTuple):
+    """The sources' functions and the detectors', whose products make the Jacobian."""
+
+    excitation: Greens
+    emission: Greens

@@ -1,4 +1,4 @@
-"""Measured or simulated fluorescence, by pair of source and detector."""
+"""Measured or simulated fluorescence: a table with a row for each measurement."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,14 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcfmt.data.rows import Condition, Pair, Row, name_pairs
 from mcfmt.errors import InputError
 from mcfmt.scene.vectors import Floats
-
-Pair = tuple[str, str]
-
-
-def name_pairs(pairs: Iterable[tuple[object, object]]) -> tuple[Pair, ...]:
-    return tuple((str(source), str(detector)) for source, detector in pairs)
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -27,6 +22,9 @@ class Measurements:
     `calibrated` says that values are detected over incident power or, for the Born ratio, on the
     excitation's scale, so that the yield comes out in 1/mm. Otherwise it is in arbitrary units.
     `left_out` lists the pairs of a file that were not usable, each with the reason.
+
+    A pair may recur at another `time` (a gate's middle, ns), `frequency` (MHz) or `wavelength`
+    (nm), each given for every row. With a frequency, values and excitation may be complex.
     """
 
     pairs: tuple[Pair, ...]
@@ -36,6 +34,9 @@ class Measurements:
     calibrated: bool
     simulated: bool
     left_out: tuple[tuple[Pair, str], ...]
+    time: Floats | None
+    frequency: Floats | None
+    wavelength: Floats | None
 
     def __init__(
         self,
@@ -47,37 +48,59 @@ class Measurements:
         calibrated: bool = False,
         simulated: bool = False,
         left_out: Iterable[tuple[Pair, str]] = (),
+        time: ArrayLike | None = None,
+        frequency: ArrayLike | None = None,
+        wavelength: ArrayLike | None = None,
     ) -> None:
         named = name_pairs(pairs)
-        if repeated := [pair for pair, count in Counter(named).items() if count > 1]:
-            raise InputError(f"pair {repeated[0]} appears twice; keep one, or their mean")
-        given = {
-            "pairs": named,
-            "values": _per_pair("values", values, named),
-            "excitation": None
-            if excitation is None
-            else _per_pair("excitation", excitation, named),
-            "sigma": None if sigma is None else _per_pair("sigma", sigma, named),
-            "calibrated": calibrated,
-            "simulated": simulated,
-            "left_out": tuple(left_out),
+        optional = {
+            "excitation": excitation,
+            "sigma": sigma,
+            "time": time,
+            "frequency": frequency,
+            "wavelength": wavelength,
         }
-        for name, value in given.items():
-            object.__setattr__(self, name, value)
+        modulated = frequency is not None
+        vars(self).update(
+            {
+                name: None if given is None else _column(name, given, named, modulated)
+                for name, given in optional.items()
+            },
+            pairs=named,
+            values=_column("values", values, named, modulated),
+            calibrated=calibrated,
+            simulated=simulated,
+            left_out=tuple(left_out),
+        )
+        if repeated := [row for row, count in Counter(self._rows).items() if count > 1]:
+            raise InputError(f"{repeated[0]} appears twice; keep one, or their mean")
+
+    @property
+    def _rows(self) -> list[Row]:
+        axes = [getattr(self, name) for name in Condition._fields]
+        if all(axis is None for axis in axes):
+            return [Row(*pair) for pair in self.pairs]
+        columns = ([None] * len(self.pairs) if axis is None else axis.tolist() for axis in axes)
+        conditions = map(Condition, *columns)
+        return [Row(s, d, at) for (s, d), at in zip(self.pairs, conditions, strict=True)]
 
     def _with(self, **changes: Any) -> "Measurements":
         return Measurements(**vars(self) | changes)
 
 
-def _per_pair(name: str, given: ArrayLike, pairs: Sequence[Pair]) -> Floats:
-    numbers = np.array(given, dtype=float)
+def _column(name: str, given: ArrayLike, pairs: Sequence[Pair], modulated: bool) -> Floats:
+    has_phase = np.iscomplexobj(given)
+    if has_phase and not (modulated and name in ("values", "excitation")):
+        raise InputError(f"{name} is complex; give real numbers, or the light's frequency")
+    numbers = np.array(given, dtype=complex if has_phase else float)
     if not pairs or numbers.shape != (len(pairs),):
         raise InputError(f"there are {len(pairs)} pairs and {numbers.size} {name}; give one each")
     if not (finite := np.isfinite(numbers)).all():
         pair = pairs[int(finite.argmin())]
         raise InputError(f"{name}: that of pair {pair} is not finite; leave that pair out")
-    if name != "values" and numbers.min() <= 0:
-        pair = pairs[int(numbers.argmin())]
+    sizes = np.abs(numbers) if has_phase else numbers
+    if name in ("excitation", "sigma", "wavelength") and sizes.min() <= 0:
+        pair = pairs[int(sizes.argmin())]
         raise InputError(f"{name}: that of pair {pair} is not positive; leave that pair out")
     return numbers
 

@@ -3,11 +3,22 @@
 import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mcfmt.atomic import replacing
 
 Row = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+    @classmethod
+    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
+        return cls(columns, [dict(zip(columns, row, strict=True)) for row in rows])
 
 
 def _cell(value: object) -> object:

@@ -1,19 +1,17 @@
-from mcfmt.formats.download import download
+rule download:
+    output:
+        temp(touch("results/{study}/.download_{number}")),
+    log:
+        "results/{study}/logs/download/{number}.log",
+    localrule: True
+    run:
+        RUN.download(wildcards, log[0])
 
-# Only missing files get a rule: Snakemake may delete a rule's outputs, and must not touch a user's.
-if MISSING:
 
-    rule download:
-        output:
-            f"{DATA_DIR}/{{file}}",
-        log:
-            f"{main.results}/logs/download/{{file}}.log",
-        wildcard_constraints:
-            file=one_of(MISSING),
-        localrule: True
-        params:
-            url=lambda wildcards: MISSING[wildcards.file].url,
-            sha256=lambda wildcards: MISSING[wildcards.file].sha256,
-        run:
-            with job_log(log[0]):
-                download(params.url, params.sha256, output[0])
+checkpoint downloads:
+    """Optodes may come from files, so jobs are listed only once those are here."""
+    input:
+        RUN.download_receipts,
+    output:
+        temp(touch("results/{study}/.downloaded")),
+    localrule: True

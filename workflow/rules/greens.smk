@@ -3,114 +3,96 @@ if study.dispatch == "dynamic":
     rule greens:
         """One Green's function. More photons top up the file that is there."""
         input:
-            anatomy=ANATOMY,
+            wire.inputs(forward.greens),
         output:
-            update(f"{RESULTS}/{{case}}/{{folder}}/greens/{{role}}_{{number}}.h5"),
+            update(wire.output(forward.greens)),
         log:
             f"{LOGS}/{{case}}/{{folder}}/{{role}}_{{number}}.log",
-        threads: lambda wildcards: share_of_cores(functions_a_list(), 256)
+        threads: asks.function_threads
         resources:
-            **gpu_request(study),
-            mem_mb=tracing_memory,
-            runtime=tracing_time(lambda wildcards: task_of(wildcards).photons, study),
+            **asks.function(),
         params:
-            task=lambda wildcards: task_of(wildcards).fingerprint,
+            job=wire.job(forward.greens),
         run:
-            with job_log(log[0]):
-                dispatch.run_one(plan, wildcards, output[0], resources, threads)
+            wire.run(params.job, log[0], resources, threads)
 
 else:
 
     rule calibrate:
         """One worker's photons a second."""
         input:
-            ANATOMIES,
+            wire.inputs(forward.calibrate),
         output:
-            f"{RESULTS}/dispatch/power_{{worker}}.json",
+            **wire.outputs(forward.calibrate),
         log:
             f"{LOGS}/dispatch/calibrate_{{worker}}.log",
-        threads: lambda wildcards: worker_of(wildcards).threads
+        threads: lambda wildcards: asks.worker(wildcards).threads
         resources:
-            **worker_gpu(),
-            mem_mb=tracing_memory,
-            runtime=tracing_time(lambda wildcards: 0, study),
+            **asks.of_worker(calibrating=True),
         params:
-            study=plan.keys("workers", "device", "gpu_model"),
+            job=wire.job(forward.calibrate),
         run:
-            with job_log(log[0]):
-                dispatch.calibrate(plan, workers(), int(wildcards.worker), resources, output[0])
+            wire.run(params.job, log[0], resources, threads, **asks.machine(wildcards))
 
     rule greens_range:
         """One worker's functions. Were they declared, Snakemake would delete them on a failure."""
         input:
-            anatomies=ANATOMIES,
-            powers=calibrations,
+            wire.inputs(forward.greens_range),
         output:
-            temp(f"{RESULTS}/dispatch/range_{{worker}}.csv"),
+            temp(wire.output(forward.greens_range)),
         log:
             f"{LOGS}/dispatch/range_{{worker}}.log",
-        threads: lambda wildcards: worker_of(wildcards).threads
+        threads: lambda wildcards: asks.worker(wildcards).threads
         resources:
-            **worker_gpu(),
-            mem_mb=tracing_memory,
-            runtime=tracing_time(photons_of_all, study),
+            **asks.of_worker(calibrating=False),
+        params:
+            job=wire.job(forward.greens_range),
         run:
-            with job_log(log[0]):
-                slot = int(wildcards.worker)
-                dispatch.run_range(plan, workers(), slot, input.powers, resources, output[0])
+            wire.run(params.job, log[0], resources, threads, **asks.machine(wildcards))
 
 
 rule jacobian:
     input:
-        anatomy=ANATOMY,
-        greens=greens_inputs,
+        wire.inputs(forward.jacobian),
     output:
-        f"{RESULTS}/{{case}}/{{folder}}/jacobian.h5",
+        **wire.outputs(forward.jacobian),
     log:
         f"{LOGS}/{{case}}/{{folder}}/jacobian.log",
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        fingerprints=once_data_is_here(lambda w: plan.fingerprints(w.case, w.folder)),
+        job=wire.job(forward.jacobian),
     run:
-        with job_log(log[0]):
-            factors.stack_functions(plan, wildcards.case, wildcards.folder, output[0])
+        wire.run(params.job, log[0], resources, threads)
 
 
 if study.mc2:
 
     rule import_greens:
         input:
-            ANATOMY,
-            mc2_files,
+            wire.inputs(forward.import_greens),
         output:
-            f"{RESULTS}/{{case}}/mc/jacobian.h5",
+            **wire.outputs(forward.import_greens),
         log:
             f"{LOGS}/{{case}}/mc/import_greens.log",
         resources:
-            **algebra_resources(),
+            **asks.algebra(),
         params:
-            study=optode_keys("mc2"),
-            files=stamps(mc2_files),
+            job=wire.job(forward.import_greens),
         run:
-            with job_log(log[0]):
-                factors.import_mc2(plan, wildcards.case, output[0])
+            wire.run(params.job, log[0], resources, threads)
 
 
 rule diffusion:
     input:
-        ANATOMY,
-        plan.optode_files(),
+        wire.inputs(forward.diffusion),
     output:
-        f"{RESULTS}/{{case}}/fem/jacobian.h5",
+        **wire.outputs(forward.diffusion),
     log:
         f"{LOGS}/{{case}}/fem/diffusion.log",
     resources:
-        **algebra_resources(requests.diffusion_megabytes),
+        **asks.diffusion(),
     params:
-        study=optode_keys("mesh_size", "inclusions"),
-        version=DIFFUSION_VERSION,
-        exits=study.tallies_exits,
+        job=wire.job(forward.diffusion),
     run:
-        with job_log(log[0]):
-            factors.diffuse(plan, wildcards.case, output[0])
+        wire.run(params.job, log[0], resources, threads)

@@ -1,83 +1,68 @@
 rule lcurve:
     input:
-        jacobian=f"{RESULTS}/{{case}}/{{method}}/jacobian.h5",
-        measurements=f"{RESULTS}/{{case}}/measurements.h5",
+        wire.inputs(inverse.lcurve),
     output:
-        f"{RESULTS}/{{case}}/{{method}}/lcurve.h5",
+        **wire.outputs(inverse.lcurve),
     log:
         f"{LOGS}/{{case}}/{{method}}/lcurve.log",
     conda:
         "../envs/mcfmt.yaml"
-    threads: algebra_threads
+    threads: asks.algebra_threads
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        settings=problem_keys(),
+        job=wire.job(inverse.lcurve),
     script:
-        "../scripts/lcurve.py"
+        "../scripts/job.py"
 
 
 rule reconstruct:
     input:
-        **rules.lcurve.input,
-        lcurve=rules.lcurve.output[0],
+        wire.inputs(inverse.reconstruct),
     output:
-        image=IMAGE,
-        nifti=f"{RESULTS}/{{case}}/{{method}}/yield.nii.gz",
-        sensitivity=f"{RESULTS}/{{case}}/{{method}}/sensitivity.nii.gz",
+        **wire.outputs(inverse.reconstruct),
     log:
         f"{LOGS}/{{case}}/{{method}}/reconstruct.log",
     conda:
         "../envs/mcfmt.yaml"
-    threads: algebra_threads
+    threads: asks.algebra_threads
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        settings=study.reconstruction.model_dump(mode="json", by_alias=True, exclude={"sweep"}),
-        lps=plan.is_lps,
+        job=wire.job(inverse.reconstruct),
     script:
-        "../scripts/reconstruct.py"
+        "../scripts/job.py"
 
 
 rule region_fit:
     input:
-        **rules.lcurve.input,
-        anatomy=ANATOMY,
+        wire.inputs(inverse.region_fit),
     output:
-        f"{RESULTS}/tables/region_fit_{{case}}_{{method}}.csv",
+        **wire.outputs(inverse.region_fit),
     log:
         f"{LOGS}/{{case}}/{{method}}/region_fit.log",
     conda:
         "../envs/mcfmt.yaml"
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        study=plan.keys("reconstruction", "region_fit"),
+        job=wire.job(inverse.region_fit),
     script:
-        "../scripts/region_fit.py"
+        "../scripts/job.py"
 
 
 rule concentration:
     input:
-        image=IMAGE,
-        anatomy=ANATOMY,
-        jacobian=rules.lcurve.input.jacobian,
-        reference=(
-            []
-            if not study.calibration or study.calibration.factor
-            else [f"{RESULTS}/reference.h5"]
-        ),
+        wire.inputs(inverse.concentration),
     output:
-        nifti=f"{RESULTS}/{{case}}/{{method}}/concentration.nii.gz",
-        table=f"{RESULTS}/tables/concentration_{{case}}_{{method}}.csv",
+        **wire.outputs(inverse.concentration),
     log:
         f"{LOGS}/{{case}}/{{method}}/concentration.log",
     conda:
         "../envs/mcfmt.yaml"
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        study=plan.keys("targets", "dye", "reconstruction", "calibration"),
-        lps=plan.is_lps,
+        job=wire.job(inverse.concentration),
     script:
-        "../scripts/concentration.py"
+        "../scripts/job.py"

@@ -2,57 +2,45 @@ if study.measurements.simulated:
 
     rule simulate_measurements:
         input:
-            anatomy=ANATOMY,
-            jacobian=f"{RESULTS}/{{case}}/data/jacobian.h5",
+            wire.inputs(forward.simulate_measurements),
         output:
-            f"{RESULTS}/{{case}}/measurements.h5",
+            **wire.outputs(forward.simulate_measurements),
         log:
             f"{LOGS}/{{case}}/measurements.log",
         resources:
-            **algebra_resources(),
+            **asks.algebra(),
         params:
-            study=plan.keys("seed", "dye", "measurements"),
+            job=wire.job(forward.simulate_measurements),
         run:
-            with job_log(log[0]):
-                imaging.simulate_measurements(plan, wildcards.case, input.jacobian, output[0])
+            wire.run(params.job, log[0], resources, threads)
 
 else:
 
     rule import_measurements:
         input:
-            scan_files(study.measurements),
-            plan.optode_files(),
+            wire.inputs(forward.import_measurements),
         output:
-            f"{RESULTS}/{{case}}/measurements.h5",
-            f"{RESULTS}/tables/left_out_{{case}}.csv",
+            **wire.outputs(forward.import_measurements),
         log:
             f"{LOGS}/{{case}}/measurements.log",
         localrule: True
         params:
-            study=optode_keys("measurements"),
-            files=stamps(scan_files(study.measurements)),
-            excitation=study.needs_excitation,
+            job=wire.job(forward.import_measurements),
         run:
-            with job_log(log[0]):
-                imaging.import_scan(plan, study.measurements, *output)
+            wire.run(params.job, log[0], resources, threads)
 
 
 if study.calibration and not study.calibration.factor:
 
     rule import_reference:
         input:
-            scan_files(study.calibration),
-            plan.optode_files(),
+            wire.inputs(forward.import_reference),
         output:
-            f"{RESULTS}/reference.h5",
-            f"{RESULTS}/tables/left_out_of_reference.csv",
+            **wire.outputs(forward.import_reference),
         log:
             f"{LOGS}/reference.log",
         localrule: True
         params:
-            study=optode_keys("calibration"),
-            files=stamps(scan_files(study.calibration)),
-            excitation=study.needs_excitation,
+            job=wire.job(forward.import_reference),
         run:
-            with job_log(log[0]):
-                imaging.import_scan(plan, study.calibration, *output)
+            wire.run(params.job, log[0], resources, threads)

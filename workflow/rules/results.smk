@@ -1,133 +1,115 @@
 rule yields:
     input:
-        images=IMAGES,
-        anatomies=ANATOMIES,
+        wire.inputs(results.yields),
     output:
-        targets=f"{RESULTS}/tables/targets.csv",
-        tissues=f"{RESULTS}/tables/tissues.csv",
+        **wire.outputs(results.yields),
     log:
         f"{LOGS}/yields.log",
     localrule: True
     conda:
         "../envs/mcfmt.yaml"
     params:
-        study=plan.keys("targets", "dye"),
+        job=wire.job(results.yields),
     script:
-        "../scripts/yields.py"
+        "../scripts/job.py"
 
 
 rule linear_fit:
     input:
-        **rules.yields.input,
+        wire.inputs(results.linear_fit),
     output:
-        table=f"{RESULTS}/tables/linear_fit.csv",
-        table2=[f"{RESULTS}/tables/table2.csv"] if study.compare_with_paper else [],
-        fit=figure(f"{RESULTS}/figures/linear_fit"),
-        recovery=figure(f"{RESULTS}/figures/recovery"),
+        **wire.outputs(results.linear_fit),
     log:
         f"{LOGS}/linear_fit.log",
     localrule: True
     conda:
         "../envs/mcfmt.yaml"
     params:
-        study=plan.keys("name", "targets", "dye", "compare_with_paper"),
+        job=wire.job(results.linear_fit),
     script:
-        "../scripts/linear_fit.py"
+        "../scripts/job.py"
 
 
 rule sweep:
     input:
-        **rules.lcurve.input,
-        image=IMAGE,
-        anatomy=ANATOMY,
+        wire.inputs(results.sweep),
     output:
-        f"{RESULTS}/tables/sweep_{{case}}_{{method}}.csv",
+        **wire.outputs(results.sweep),
     log:
         f"{LOGS}/{{case}}/{{method}}/sweep.log",
     conda:
         "../envs/mcfmt.yaml"
-    threads: algebra_threads
+    threads: asks.algebra_threads
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        study=plan.keys("targets", "dye", "reconstruction"),
+        job=wire.job(results.sweep),
     script:
-        "../scripts/sweep.py"
+        "../scripts/job.py"
 
 
 rule noise:
     input:
-        **rules.sweep.input,
-        lcurve=rules.lcurve.output[0],
-        data=[f"{RESULTS}/{{case}}/data/jacobian.h5"] if study.measurements.simulated else [],
+        wire.inputs(results.noise),
     output:
-        f"{RESULTS}/tables/noise_{{case}}_{{method}}.csv",
+        **wire.outputs(results.noise),
     log:
         f"{LOGS}/{{case}}/{{method}}/noise.log",
     conda:
         "../envs/mcfmt.yaml"
-    threads: algebra_threads
+    threads: asks.algebra_threads
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        study=plan.keys("targets", "dye", "reconstruction"),
+        job=wire.job(results.noise),
     script:
-        "../scripts/noise.py"
+        "../scripts/job.py"
 
 
 rule comparison:
     input:
-        images=expand(IMAGE, method=study.methods, allow_missing=True),
+        wire.inputs(results.comparison),
     output:
-        figure(f"{RESULTS}/figures/comparison_{{case}}"),
+        **wire.outputs(results.comparison),
     log:
         f"{LOGS}/{{case}}/comparison.log",
     localrule: True
     conda:
         "../envs/mcfmt.yaml"
     params:
-        study=plan.keys("name", "targets", "dye"),
+        job=wire.job(results.comparison),
     script:
-        "../scripts/comparison.py"
+        "../scripts/job.py"
 
 
 rule departure:
     input:
-        image=f"{RESULTS}/{{case}}/fem/reconstruction.h5",
-        diffusion=rules.diffusion.output[0],
-        monte_carlo=[f"{RESULTS}/{{case}}/{method}/jacobian.h5" for method in MONTE_CARLO],
+        wire.inputs(results.departure),
     output:
-        figure(f"{RESULTS}/figures/departure_{{case}}"),
+        **wire.outputs(results.departure),
     log:
         f"{LOGS}/{{case}}/departure.log",
     conda:
         "../envs/mcfmt.yaml"
     resources:
-        **algebra_resources(),
+        **asks.algebra(),
     params:
-        study=plan.keys("name", "targets", "dye"),
+        job=wire.job(results.departure),
     script:
-        "../scripts/departure.py"
+        "../scripts/job.py"
 
 
 rule figures:
     input:
-        image=IMAGE,
-        lcurve=rules.lcurve.output[0],
-        anatomy=ANATOMY,
-        backdrop=plan.data_files(study.backdrop),
+        wire.inputs(results.figures),
     output:
-        slices=figure(f"{RESULTS}/figures/slices_{{case}}_{{method}}"),
-        lcurve=figure(f"{RESULTS}/figures/lcurve_{{case}}_{{method}}"),
-        prediction=figure(f"{RESULTS}/figures/prediction_{{case}}_{{method}}"),
-        sensitivity=figure(f"{RESULTS}/figures/sensitivity_{{case}}_{{method}}"),
-        overlay=figure(f"{RESULTS}/figures/overlay_{{case}}_{{method}}") if OVERLAY else [],
+        **wire.outputs(results.figures),
     log:
         f"{LOGS}/{{case}}/{{method}}/figures.log",
     localrule: True
     conda:
         "../envs/mcfmt.yaml"
     params:
-        study=plan.keys("name", "targets", "dye") | {"lps": plan.is_lps},
+        job=wire.job(results.figures),
     script:
-        "../scripts/figures.py"
+        "../scripts/job.py"

@@ -1,41 +1,27 @@
-if AWAITED:
-
-    checkpoint downloads:
-        input:
-            AWAITED,
-        output:
-            temp(touch(f"{RESULTS}/.downloaded")),
-        localrule: True
-
-
 rule anatomy:
     input:
-        body_files,
+        wire.inputs(forward.anatomy),
     output:
-        ANATOMY,
+        **wire.outputs(forward.anatomy),
     log:
         f"{LOGS}/{{case}}/anatomy.log",
     localrule: True
     params:
-        study=lambda wildcards: plan.anatomy_keys(wildcards.case),
-        files=stamps(body_files),
+        job=wire.job(forward.anatomy),
     run:
-        with job_log(log[0]):
-            write_anatomy(output[0], plan.anatomy(wildcards.case))
+        wire.run(params.job, log[0], resources, threads)
 
 
 rule optodes:
     input:
-        ANATOMIES,
-        plan.optode_files(),
+        wire.inputs(forward.optodes),
     output:
-        f"{RESULTS}/tables/optodes.csv",
+        **wire.outputs(forward.optodes),
     log:
         f"{LOGS}/optodes.log",
     priority: 1
     localrule: True
     params:
-        study=optode_keys(),
+        job=wire.job(forward.optodes),
     run:
-        with job_log(log[0]):
-            imaging.list_optodes(plan, output[0])
+        wire.run(params.job, log[0], resources, threads)

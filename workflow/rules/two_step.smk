@@ -1,76 +1,58 @@
-perturbed = STUDIES["two_step"]
-REPLAY = f"{perturbed.results}/media/{{medium}}/{{run}}.h5"
-TWO_STEP_OUTPUTS = {
-    "table": [f"{perturbed.results}/tables/two_step.csv"],
-    "kept": [f"{perturbed.results}/tables/seeds_kept.csv"],
-    **{
-        name: figure(f"{perturbed.results}/figures/{name}")
-        for name in ("counts", "profiles", "tpsf")
-    },
-}
-TWO_STEP_RESOURCES = {
-    **gpu_request(perturbed.study),
-    "mem_mb": lambda wildcards, attempt: two_step.megabytes(perturbed.study) * attempt,
-    "runtime": tracing_time(
-        lambda wildcards: two_step.photons_of(perturbed.study), perturbed.study
-    ),
-}
-CONTENTS[perturbed.study.name] = lambda: sum(TWO_STEP_OUTPUTS.values(), [])
+from mcfmt.launch.requests import Requests
+from mcfmt.papers import two_step
+
+perturbed = RUN.by_kind["two_step"]
+replay_asks = Requests(perturbed)
+TWO_STEP_RESOURCES = replay_asks.tracing(
+    lambda wildcards: two_step.photons_of(perturbed.study), two_step.megabytes(perturbed.study)
+)
 
 
 rule find_seeds:
     """Step one. More photons add to the file that is there."""
     input:
-        lambda wildcards: (
-            checked(two_step.check, perturbed) or bodies.files(perturbed.study, perturbed.data_dir)
-        ),
+        perturbed.inputs(two_step.find_seeds),
     output:
-        update(f"{perturbed.results}/seeds.h5"),
+        update(perturbed.output(two_step.find_seeds)),
     log:
-        f"{perturbed.results}/logs/find_seeds.log",
-    threads: lambda wildcards: share_of_cores(1, 256)
+        f"{perturbed.logs}/find_seeds.log",
+    threads: lambda wildcards: replay_asks.share_of_cores(1)
     resources:
         **TWO_STEP_RESOURCES,
     params:
-        study=two_step.seed_keys(perturbed),
+        job=perturbed.job(two_step.find_seeds),
     run:
-        with job_log(log[0]):
-            two_step.find(perturbed, output[0], resources, threads)
+        perturbed.run(params.job, log[0], resources, threads)
 
 
 rule step_two:
     """One medium: a replay by either estimator, or a direct run to compare with."""
     input:
-        rules.find_seeds.output,
+        perturbed.inputs(two_step.step_two),
     output:
-        REPLAY,
+        update(perturbed.output(two_step.step_two)),
     log:
-        f"{perturbed.results}/logs/{{medium}}/{{run}}.log",
-    threads: lambda wildcards: share_of_cores(len(perturbed.study.media), 256)
+        f"{perturbed.logs}/{{medium}}/{{run}}.log",
+    threads: lambda wildcards: replay_asks.share_of_cores(len(perturbed.study.media))
     resources:
         **TWO_STEP_RESOURCES,
     params:
-        study=lambda wildcards: two_step.run_keys(perturbed, wildcards.medium),
+        job=perturbed.job(two_step.step_two),
     run:
-        with job_log(log[0]):
-            two_step.run(perturbed, wildcards, input, output[0], resources, threads)
+        perturbed.run(params.job, log[0], resources, threads)
 
 
 rule two_step_figures:
     input:
-        seeds=rules.find_seeds.output[0],
-        runs=[
-            *expand(REPLAY, medium=list(perturbed.study.media), run=two_step.RUNS),
-            REPLAY.format(medium=two_step.UNCHANGED, run="published"),
-        ],
+        perturbed.inputs(two_step.two_step_figures),
     output:
-        **TWO_STEP_OUTPUTS,
+        **perturbed.outputs(two_step.two_step_figures),
     log:
-        f"{perturbed.results}/logs/figures.log",
+        f"{perturbed.logs}/figures.log",
     localrule: True
     conda:
         "../envs/mcfmt.yaml"
     params:
-        study=lambda wildcards: two_step.layout(perturbed),
+        job=perturbed.job(two_step.two_step_figures),
     script:
-        "../scripts/two_step_figures.py"
+        "../scripts/job.py"

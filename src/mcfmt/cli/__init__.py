@@ -8,8 +8,8 @@ import typer
 
 import mcfmt
 from mcfmt.cli import forward, studies
+from mcfmt.jobs.console import exit_on_bad_input, once_each
 from mcfmt.progress import to_stderr
-from mcfmt.study.console import exit_on_bad_input
 
 app = typer.Typer(
     add_completion=False,
@@ -48,6 +48,7 @@ def _interrupted(*_: object) -> None:
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
+    logging.root.handlers[0].addFilter(once_each())
     logging.getLogger("mcfmt").setLevel(logging.INFO)
     signal.signal(signal.SIGINT, _interrupted)
     with exit_on_bad_input():

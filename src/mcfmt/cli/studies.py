@@ -25,7 +25,7 @@ def init(
     ] = "starter",
 ) -> None:
     """Write a commented study that runs as it is."""
-    from mcfmt.study.examples import write_example
+    from mcfmt.launch.examples import write_example
 
     study = where if where.suffix.lower() in (".yaml", ".yml") else where / DEFAULT_STUDY
     prepare_folder(study.parent)
@@ -41,17 +41,20 @@ def check(
     ] = None,
 ) -> None:
     """Validate a study, draw its body, optodes and region, and estimate what it will cost."""
-    from mcfmt.study import review
+    from mcfmt.launch.start import validated
+    from mcfmt.pipeline import preview
+    from mcfmt.pipeline.estimate import estimate
+    from mcfmt.study.plan import Plan
 
     out = out or Path(f"{study.stem}_check.png")
-    plan = review.validated(study, config or [])
+    plan = validated(study, config or [])
     print(f"{study}: sound")
-    if isinstance(plan, review.Plan):
+    if isinstance(plan, Plan):
         prepare_file(out, PICTURES)
-        print(*review.describe(plan), sep="\n")
-        review.draw(plan, out)
+        print(*preview.describe(plan), sep="\n")
+        preview.draw(plan, out)
         print(f"drew {out}", flush=True)
-        cost = review.estimate(plan)
+        cost = estimate(plan)
         print(
             f"estimated for this machine ({cost.device}): {cost.functions:,} Green's functions, "
             f"{'up to ' * bool(plan.study.rel_error)}{duration(cost.seconds)}, "
@@ -65,11 +68,11 @@ def show(
 ) -> None:
     """Summarise one of mcfmt's HDF5 files, and draw it."""
     from mcfmt.figures.style import save
-    from mcfmt.study import contents
+    from mcfmt.report import inspection
 
-    print(*contents.summary(file), sep="\n")
+    print(*inspection.summary(file), sep="\n")
     prepare_file(out := out or Path(f"{file.stem}.png"), PICTURES)
-    save(contents.picture(file), [str(out)])
+    save(inspection.picture(file), [str(out)])
     print(f"drew {out}")
 
 
@@ -83,8 +86,8 @@ def run(
     ] = None,
 ) -> None:
     """Run a study on all cores. Further options, such as --config seed=7, go to Snakemake."""
-    from mcfmt.study.launch import LAUNCH_FOLDER, bundled, readable_by_snakemake
-    from mcfmt.study.load import read_yaml
+    from mcfmt.launch.bundle import LAUNCH_FOLDER, bundled, readable_by_snakemake
+    from mcfmt.study.yaml_files import read_yaml
 
     if str(study).startswith("-"):  # an option of Snakemake's came first
         context.args.insert(0, str(study))

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator
 
 from mcfmt.figures.style import BLUE, GREY, RED, colour, new_figure, plain, tidy
 from mcfmt.inverse.lcurve import LCurve
-from mcfmt.quantify import linear_fit
+from mcfmt.analysis.quantify import linear_fit
 from mcfmt.scene.vectors import Floats
 
 _MARKERS = "os^"

@@ -1,7 +1,6 @@
 """Figures of the studies on dynamic accuracy and on two-step perturbation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from mcfmt.analysis.curves import Curve
 from mcfmt.figures.slices import Field, draw_slice
 from mcfmt.figures.style import (
     BLUE,
@@ -24,23 +24,9 @@ from mcfmt.figures.style import (
 from mcfmt.scene.vectors import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
-    x: Any
-    y: Floats
-    stderr: Floats
-
-    def draw(self, axes: Axes, label: str, **style: Any) -> None:
-        style = {"elinewidth": 0.7, "linewidth": 1, "markersize": 3.5, **style}
-        axes.errorbar(self.x, self.y, self.stderr, label=plain(label), **style)
-
-    def over(self, other: "Curve") -> "Curve":
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = np.where(other.y > 0, self.y / other.y, np.nan)
-            return Curve(self.x, ratio, np.hypot(self.stderr, ratio * other.stderr) / other.y)
-
-    def scaled(self, factor: float) -> "Curve":
-        return Curve(self.x, self.y * factor, self.stderr * factor)
+def _draw(curve: Curve, axes: Axes, label: str, **style: Any) -> None:
+    style = {"elinewidth": 0.7, "linewidth": 1, "markersize": 3.5, **style}
+    axes.errorbar(curve.x, curve.y, curve.stderr, label=plain(label), **style)
 
 
 def _finish(axes: Axes, *, legend: bool = True, **settings: Any) -> None:
@@ -53,12 +39,12 @@ def _finish(axes: Axes, *, legend: bool = True, **settings: Any) -> None:
 def probe(signals: Curve, errors: Mapping[str, Curve], *, title: str) -> Figure:
     figure = new_figure(10.5, 4.5, title)
     left, right = figure.subplots(1, 2)
-    signals.draw(left, "mean of the batches", marker="o", color=BLUE)
+    _draw(signals, left, "mean of the batches", marker="o", color=BLUE)
     _finish(left, xlabel="detector", ylabel="collected fraction", yscale="log", xticks=signals.x)
     for (label, curve), shade, marker in zip(
         errors.items(), (BLUE, ORANGE, GREY), "osx", strict=True
     ):
-        curve.scaled(100).draw(right, label, marker=marker, color=shade)
+        _draw(curve.scaled(100), right, label, marker=marker, color=shade)
     _finish(right, xlabel="photons in one batch", ylabel="relative error (%)", xscale="log", ylim=0)
     right.set_xticks(curve.x, [count_label(count) for count in curve.x])
     right.minorticks_off()
@@ -86,7 +72,7 @@ def reflectance(curves: Mapping[str, Curve], time: float, *, title: str) -> Figu
     figure = new_figure(3.9 * len(curves) + 0.5, 4.4, title)
     panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
-        curve.draw(axes, "± 1 standard error", color=BLUE)
+        _draw(curve, axes, "± 1 standard error", color=BLUE)
         axes.axvline(time, color=RED, linewidth=0.8, label="the sensor's gate")
         axes.set_title(plain(name), fontsize=10)
         _finish(axes, xlabel="time (ns)", ylabel="collected fraction per ns", yscale="log")
@@ -98,7 +84,7 @@ def counts(curves: Mapping[str, Curve], *, label: str, title: str) -> Figure:
     figure = new_figure(7.5, 4.8, title)
     axes = figure.subplots()
     for index, (name, curve) in enumerate(curves.items()):
-        curve.draw(axes, name, marker="o", color=colour(index))
+        _draw(curve, axes, name, marker="o", color=colour(index))
     _finish(axes, xlabel="distance from the centre (mm)", ylabel=label, ylim=0)
     return figure
 
@@ -116,10 +102,10 @@ def replays(
     (values, speeds), (unbiased, published) = figure.subplots(2, 2)
     for index, (name, curves) in enumerate(media.items()):
         shade, direct = colour(index), curves["direct"]
-        direct.draw(values, name, color=shade)
-        curves["unbiased"].draw(values, f"_{name}", marker="o", linestyle="", color=shade)
+        _draw(direct, values, name, color=shade)
+        _draw(curves["unbiased"], values, f"_{name}", marker="o", linestyle="", color=shade)
         for axes, key in ((unbiased, "unbiased"), (published, "published")):
-            curves[key].over(direct).draw(axes, name, marker="o", linestyle="", color=shade)
+            _draw(curves[key].over(direct), axes, name, marker="o", linestyle="", color=shade)
     values.set_title("direct simulation (lines) and unbiased replay (dots)", fontsize=10)
     _finish(values, xlabel=xlabel, ylabel=ylabel, yscale="log")
     unbiased.set_title("unbiased replay", fontsize=10)

@@ -1,24 +1,19 @@
 """Fetch public data, and hold it to its checksum."""
 
-import hashlib
 import http.client
 import shutil
 import urllib.request
 from pathlib import Path
 
 from mcfmt.atomic import replacing
+from mcfmt.digest import digest_of_file
 from mcfmt.errors import InputError
 
 _TIMEOUT_SECONDS = 60
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def verify(path: Path, sha256: str) -> None:
-    if _sha256(path) != sha256:
+    if digest_of_file(path) != sha256:
         raise InputError(
             f"{path}: its SHA-256 is not the study's; delete the file to download it again, "
             "or correct sha256 in the study"
@@ -38,5 +33,5 @@ def download(url: str, sha256: str, path: str | Path) -> None:
                 f"{url}: {error}; fetch it another way and save it as {path}, "
                 "or point data_dir at a copy"
             ) from None
-        if (found := _sha256(scratch)) != sha256:
+        if (found := digest_of_file(scratch)) != sha256:
             raise InputError(f"{url}: its SHA-256 is {found}; check url and sha256 in the study")

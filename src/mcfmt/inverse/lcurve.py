@@ -14,7 +14,7 @@ import numpy as np
 
 from mcfmt.errors import InputError
 from mcfmt.inverse.krylov import Spectrum, spectra
-from mcfmt.inverse.tikhonov import OnProgress, Problem, Subspace
+from mcfmt.inverse.tikhonov import OnProgress, Problem, Scales, Subspace
 from mcfmt.scene.vectors import Floats
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,8 @@ class LCurve:
     """The curve at falling λ, as far as it converged.
 
     `corner` is a λ or None, and so is `discrepancy`, where the misfit has fallen to the noise.
-    `subspace` makes later solutions of the same problem take a few iterations.
+    With `scales` and `subspace`, later stages pose the same problem at once and solve it in a few
+    iterations.
     """
 
     lambdas: Floats
@@ -47,6 +48,7 @@ class LCurve:
     corner: float | None
     discrepancy: float | None
     subspace: Subspace | None = None
+    scales: Scales | None = None
 
 
 def l_curve(
@@ -105,7 +107,7 @@ def _curve(problem: Problem, spectrum: Spectrum, weights: Floats) -> LCurve:
         turning = -penalty / (weights * derivative) - 1 - 1 / steepness
         curvature = 2 * steepness**2 * turning / (1 + steepness**2) ** 1.5
     corner = find_corner(steepness, curvature)
-    explained = weights[residual <= np.count_nonzero(problem.system.rows)]
+    explained = weights[residual <= problem.system.equations]
     weighted = problem.system.measurements.sigma is not None
     return LCurve(
         lambdas=weights,
@@ -114,6 +116,7 @@ def _curve(problem: Problem, spectrum: Spectrum, weights: Floats) -> LCurve:
         curvatures=curvature,
         corner=None if corner is None else float(weights[corner]),
         discrepancy=float(explained[0]) if weighted and len(explained) else None,
+        scales=Scales(problem.norm, problem.stretch),
     )
 
 

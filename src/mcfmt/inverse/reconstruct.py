@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 
 from mcfmt.errors import InputError, number
-from mcfmt.inverse.jacobian import Jacobian
 from mcfmt.inverse.lcurve import LCurve, Rule, choose, l_curve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import OnProgress, Penalty, Problem
 from mcfmt.measurements import Measurements
+from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
 
@@ -44,7 +44,7 @@ class Reconstruction:
 
 
 def reconstruct(
-    jacobian: Jacobian,
+    jacobian: ForwardModel,
     measurements: Measurements,
     *,
     lam: Lambda = "lcurve",
@@ -97,8 +97,8 @@ def solve(
     return Reconstruction(
         image=(image := problem.image(unknowns)),
         sensitivity=system.sensitivity(),
-        grid=system.jacobian.grid,
-        tissue=system.jacobian.tissue,
+        grid=system.model.grid,
+        tissue=system.model.tissue,
         observed=system.observed,
         predicted=system.predict(image),
         lam=lam,

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
 from mcfmt.errors import InputError
-from mcfmt.inverse.jacobian import Jacobian
 from mcfmt.inverse.system import System
 from mcfmt.measurements import Measurements
+from mcfmt.operators.model import ForwardModel
 
 
 def fit_regions(
-    jacobian: Jacobian,
+    jacobian: ForwardModel,
     measurements: Measurements,
     regions: Mapping[str, ArrayLike],
     *,
@@ -24,11 +24,15 @@ def fit_regions(
     A region is an array on the Jacobian's grid: the share of each voxel's tissue that belongs to
     it. The errors come from the misfit, taken as independent between pairs.
     """
-    system, columns = System(jacobian, measurements, born), []
+    return yields_of(System(jacobian, measurements, born), regions)
+
+
+def yields_of(system: System, regions: Mapping[str, ArrayLike]) -> dict[str, tuple[float, float]]:
+    columns = []
     for name, share in regions.items():
-        if np.shape(share) != jacobian.grid.shape:
+        if np.shape(share) != system.model.tissue.shape:
             raise InputError(f"region {name} has shape {np.shape(share)}; give the Jacobian's grid")
-        columns.append(system.rows * (system.jacobian @ np.ravel(share).astype(float)))
+        columns.append(system.operator @ np.ravel(share).astype(float))
         if not columns[-1].any():
             raise InputError(f"no pair sees the region {name}; remove it, or enlarge the grid")
     sizes = np.linalg.norm(columns, axis=1)

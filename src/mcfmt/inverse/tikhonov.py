@@ -35,7 +35,7 @@ def differences(mask: NDArray[np.bool_]) -> sparse.csr_array:
     """One row for each two face neighbours within `mask`: the one's value less the other's."""
     number = np.full(mask.shape, -1)
     number[mask] = np.arange(mask.sum())
-    views = [np.moveaxis(number, axis, 0) for axis in range(mask.ndim)]
+    views = [np.moveaxis(number, axis, 0) for axis in range(mask.ndim)[-3:]]  # not across dyes
     lower = np.concatenate([view[:-1].ravel() for view in views])
     upper = np.concatenate([view[1:].ravel() for view in views])
     both = (lower >= 0) & (upper >= 0)
@@ -60,23 +60,37 @@ class Subspace:
         )
 
 
-class Problem:
-    """The operator on the unknowns, scaled to σ₁ = 1, with its data and its penalty Γ."""
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """What posing a problem costs: σ₁, and the yield for a unit of each unknown."""
 
-    def __init__(self, system: System, penalty: Penalty, depth_weighting: float = 0.0) -> None:
+    norm: float
+    stretch: Floats
+
+
+class Problem:
+    """The operator on the unknowns, scaled to σ₁ = 1, with its data and its penalty Γ.
+
+    `known` are the scales that an earlier stage found for the same arguments.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        penalty: Penalty,
+        depth_weighting: float = 0.0,
+        known: Scales | None = None,
+    ) -> None:
         if penalty not in get_args(Penalty):
             raise InputError(f"penalty is {penalty!r}; give one of {get_args(Penalty)}")
-        self.system, self.penalty, self.mask = system, penalty, system.jacobian.tissue > 0
-        self.stretch = np.ones(int(self.mask.sum()))  # the yield for a unit of each unknown
-        if power := number("depth_weighting", depth_weighting, least=0, most=1):
+        self.system, self.penalty, self.mask = system, penalty, system.model.tissue > 0
+        self.stretch = known.stretch if known else np.ones(int(self.mask.sum()))
+        power = number("depth_weighting", depth_weighting, least=0, most=1)
+        if power and not known:
             self.stretch = (system.sensitivity()[self.mask] + BLIND_BELOW) ** -power
         spread = sparse.eye_array(self.mask.size, format="csc")[:, np.flatnonzero(self.mask)]
-        unscaled = (
-            aslinearoperator(sparse.diags_array(system.rows))
-            @ system.jacobian
-            @ aslinearoperator(spread @ sparse.diags_array(self.stretch))
-        )
-        self.norm = _largest_singular_value(unscaled)
+        unscaled = system.operator @ aslinearoperator(spread @ sparse.diags_array(self.stretch))
+        self.norm = known.norm if known else _largest_singular_value(unscaled)
         self.operator: LinearOperator = unscaled / self.norm
         self.data = system.data
 

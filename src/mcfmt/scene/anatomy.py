@@ -1,20 +1,25 @@
 """A body at both wavelengths, with named tissues."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from mcfmt.digest import digest_of
+from mcfmt.errors import concerning
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
+from mcfmt.scene.optodes import Optode
+from mcfmt.scene.placement import place
 from mcfmt.scene.shapes import Box, Mask
 from mcfmt.scene.vectors import Floats, point
 from mcfmt.scene.volume import Labels, Volume
 
 Wavelength = Literal["excitation", "emission"]
+ROLES = ("source", "detector")
+Optodes = Mapping[str, Sequence[Optode]]  # by role
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,15 @@ class Anatomy:
         return Volume(
             self.labels, media, voxel=grid.voxel, origin=grid.origin, n_outside=self.n_outside
         )
+
+    def placed(self, optodes: Optodes) -> Iterator[tuple[str, Volume, list[Any]]]:
+        """Each role, with the body at its wavelength and its optodes on the surface."""
+        for role in ROLES:
+            volume, placed = self.at("excitation" if role == "source" else "emission"), []
+            for optode in optodes[role]:
+                with concerning(f"{role}s: {role} {optode.name}"):
+                    placed.append(place(volume, optode))
+            yield role, volume, placed
 
     def mask(self, names: Iterable[str]) -> Mask:
         wanted = set(names)
@@ -73,5 +87,4 @@ class Anatomy:
 
     @cached_property
     def digest(self) -> str:
-        description = repr((self.grid, self.tissues, self.n_outside)).encode()
-        return hashlib.sha256(description + self.labels.tobytes()).hexdigest()
+        return digest_of(self.labels, self.grid, self.tissues, self.n_outside)

@@ -1,12 +1,16 @@
-"""Files of the forward problem: anatomies, and a Jacobian's two factors."""
+"""Files of the forward problem: anatomies, Green's functions, and a Jacobian's two factors."""
 
 from pathlib import Path
+from typing import Any
 
-from mcfmt.greens import Greens
+import h5py
+
+from mcfmt.greens import Factors, Greens
 from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.store.hdf5 import (
     FLUENCE,
     FRACTION,
+    get,
     get_grid,
     get_media,
     get_names,
@@ -19,9 +23,9 @@ from mcfmt.store.hdf5 import (
 )
 
 
-def write_anatomy(path: str | Path, anatomy: Anatomy) -> None:
+def write_anatomy(path: str | Path, anatomy: Anatomy, **extra: Any) -> None:
     tissues = anatomy.tissues
-    with writing(path, "anatomy") as file:
+    with writing(path, "anatomy", **extra) as file:
         put(file, "labels", anatomy.labels, "1", compression="gzip")
         put_grid(file, anatomy.grid)
         file.attrs["n_outside"] = anatomy.n_outside
@@ -34,46 +38,61 @@ def write_anatomy(path: str | Path, anatomy: Anatomy) -> None:
 def read_anatomy(path: str | Path) -> Anatomy:
     with reading(path, "anatomy") as file:
         excitation, emission = get_media(file, "excitation"), get_media(file, "emission")
-        concentrations = file["concentration"][()].tolist()
+        concentrations = get(file, "concentration").tolist()
         tissues = map(Tissue, get_names(file, "tissues"), excitation, emission, concentrations)
         grid = get_grid(file, file["labels"].shape)
-        return Anatomy(file["labels"][()], grid, tuple(tissues), float(file.attrs["n_outside"]))
+        return Anatomy(get(file, "labels"), grid, tuple(tissues), float(file.attrs["n_outside"]))
 
 
-def write_factors(path: str | Path, excitation: Greens, emission: Greens) -> None:
-    with writing(path, "jacobian") as file:
-        put_grid(file, excitation.grid)
-        put(file, "tissue", excitation.tissue, "mm^3")
-        for key, greens, units in (
-            ("excitation", excitation, FLUENCE),
-            ("emission", emission, FRACTION),
-        ):
-            group = file.create_group(key)
-            put_names(group, "names", greens.names)
-            put(group, "values", greens.values, units)
-            for name, values in (("stderr", greens.stderr), ("noise", greens._noise)):
-                if values is not None:
-                    put(group, name, values, units)
-            if greens.collected is not None:
-                put(group, "collected", greens.collected, FRACTION)
+def _put_greens(group: h5py.Group, greens: Greens, units: str) -> None:
+    put_names(group, "names", greens.names)
+    put(group, "values", greens.values, units)
+    for name, values in (("stderr", greens.stderr), ("noise", greens._noise)):
+        if values is not None:
+            put(group, name, values, units)
+    if greens.collected is not None:
+        put(group, "collected", greens.collected, FRACTION)
 
 
-def read_factors(
-    path: str | Path, *, stderr: bool = False, noise: bool = False
-) -> tuple[Greens, Greens]:
+def _get_greens(group: h5py.Group, detectors: tuple[str, ...], *wanted: str) -> Greens:
+    found = {name: get(group, name) for name in ("collected", *wanted) if name in group}
+    tissue = get(group.file, "tissue")
+    return Greens(
+        names=get_names(group, "names"),
+        values=get(group, "values"),
+        stderr=found.get("stderr"),
+        _noise=found.get("noise"),
+        collected=found.get("collected"),
+        detectors=detectors,
+        grid=get_grid(group.file, tissue.shape),
+        tissue=tissue,
+    )
+
+
+def write_greens(path: str | Path, greens: Greens, **extra: Any) -> None:
+    with writing(path, "greens", **extra) as file:
+        put_grid(file, greens.grid)
+        put(file, "tissue", greens.tissue, "mm^3")
+        put_names(file, "detectors", greens.detectors)
+        _put_greens(file, greens, f"{FLUENCE} for a source, {FRACTION} for a detector")
+
+
+def read_greens(path: str | Path) -> Greens:
+    with reading(path, "greens") as file:
+        return _get_greens(file, get_names(file, "detectors"), "stderr", "noise")
+
+
+def write_factors(path: str | Path, factors: Factors, **extra: Any) -> None:
+    with writing(path, "jacobian", **extra) as file:
+        put_grid(file, factors.excitation.grid)
+        put(file, "tissue", factors.excitation.tissue, "mm^3")
+        _put_greens(file.create_group("excitation"), factors.excitation, FLUENCE)
+        _put_greens(file.create_group("emission"), factors.emission, FRACTION)
+
+
+def read_factors(path: str | Path, *, stderr: bool = False, noise: bool = False) -> Factors:
+    """The errors are each as large as the values, so they are read only on request."""
+    wanted = ["stderr"] * stderr + ["noise"] * noise
     with reading(path, "jacobian") as file:
-        tissue = file["tissue"][()]
-        excitation, emission = (
-            Greens(
-                names=get_names(group, "names"),
-                values=group["values"][()],
-                stderr=group["stderr"][()] if stderr and "stderr" in group else None,
-                _noise=group["noise"][()] if noise and "noise" in group else None,
-                collected=group["collected"][()] if "collected" in group else None,
-                detectors=get_names(file["emission"], "names"),
-                grid=get_grid(file, tissue.shape),
-                tissue=tissue,
-            )
-            for group in (file["excitation"], file["emission"])
-        )
-        return excitation, emission
+        detectors = get_names(file["emission"], "names")
+        return Factors(*(_get_greens(file[name], detectors, *wanted) for name in Factors._fields))

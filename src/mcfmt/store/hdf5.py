@@ -1,6 +1,7 @@
-"""What all our HDF5 files share: a kind, a format version, units, and an atomic write."""
+"""What all our HDF5 files share: a kind, a version, units, checksums, and an atomic write."""
 
 import io
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, fields
@@ -17,16 +18,22 @@ from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
 
 FORMAT_VERSION = 1
+KINDS = (
+    "simulation", "seeds", "measurements", "reconstruction", "greens", "jacobian", "lcurve",
+    "anatomy",
+)  # fmt: skip
 FLUENCE, FRACTION = "1/mm^2", "1"
 _MEDIUM = np.dtype([(field.name, "f8") for field in fields(Medium)])
 
 
 @contextmanager
-def writing(path: str | Path, kind: str) -> Iterator[h5py.File]:
+def writing(path: str | Path, kind: str, **extra: Any) -> Iterator[h5py.File]:
     # Built in memory, because the HDF5 library does not recover from a write that fails.
     image = io.BytesIO()
-    with h5py.File(image, "w") as file:
+    # From its version 1.8 on, HDF5 keeps checksums of its own structure and of attributes.
+    with h5py.File(image, "w", libver=("v108", "v108")) as file:
         file.attrs.update(
+            extra,
             format=f"mcfmt/{kind}",
             format_version=FORMAT_VERSION,
             mcfmt_version=import_module("mcfmt").__version__,
@@ -46,14 +53,15 @@ def reading(path: str | Path, *kinds: str) -> Iterator[h5py.File]:
     except OSError:
         raise InputError(f"{path}: truncated, or not HDF5; delete it and run again") from None
     with file:
-        wanted = [f"mcfmt/{kind}" for kind in kinds]
-        if (found := file.attrs.get("format")) not in wanted:
-            raise InputError(f"{path}: format is {found!r}; give a file of {' or '.join(wanted)}")
-        if (version := file.attrs["format_version"]) > FORMAT_VERSION:
-            raise InputError(f"{path}: format_version is {version}; upgrade mcfmt to read it")
         try:
+            wanted = [f"mcfmt/{kind}" for kind in kinds]
+            if (found := file.attrs.get("format")) not in wanted:
+                formats = " or ".join(wanted)
+                raise InputError(f"{path}: format is {found!r}; give a file of {formats}")
+            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{path}: format_version is {version}; upgrade mcfmt to read it")
             yield file
-        except (KeyError, OSError):
+        except (KeyError, OSError, RuntimeError, UnicodeError):
             raise InputError(f"{path}: damaged or incomplete; delete it and run again") from None
 
 
@@ -62,16 +70,38 @@ def attributes(group: h5py.Group) -> dict[str, Any]:
     return {k: v.item() if isinstance(v, np.generic) else v for k, v in group.attrs.items()}
 
 
+def _checksum(values: np.ndarray) -> int:
+    """Not HDF5's Fletcher filter, which passes a chunk that a crash has left as zeros."""
+    if values.dtype.kind == "O":
+        return zlib.crc32(b"\0".join(values))
+    return zlib.crc32(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+
+
 def put(group: h5py.Group, name: str, data: Any, units: str, **options: Any) -> None:
-    group.create_dataset(name, data=data, **options).attrs["units"] = units
+    values = np.asarray(data)
+    stored = group.create_dataset(name, data=values, **options)
+    stored.attrs.update(units=units, crc32=_checksum(values))
+
+
+def get(group: h5py.Group, name: str) -> Any:
+    stored = group[name]
+    values = stored[()]
+    if "crc32" in stored.attrs and stored.attrs["crc32"] != _checksum(values):
+        raise InputError(
+            f"{group.file.filename}: damaged, since {name} does not match its checksum; "
+            "delete it and run again"
+        )
+    return values
 
 
 def put_names(group: h5py.Group, name: str, names: Sequence[str]) -> None:
-    group.create_dataset(name, data=list(names), dtype=h5py.string_dtype())
+    encoded = np.array([each.encode() for each in names], object)
+    stored = group.create_dataset(name, data=encoded, dtype=h5py.string_dtype())
+    stored.attrs["crc32"] = _checksum(encoded)
 
 
 def get_names(group: h5py.Group, name: str) -> tuple[str, ...]:
-    return tuple(group[name].asstr()[()])
+    return tuple(each.decode() for each in get(group, name))
 
 
 def put_media(group: h5py.Group, name: str, media: Sequence[Medium]) -> None:
@@ -79,7 +109,7 @@ def put_media(group: h5py.Group, name: str, media: Sequence[Medium]) -> None:
 
 
 def get_media(group: h5py.Group, name: str) -> list[Medium]:
-    return [Medium(**{key: row[key] for key in row.dtype.names}) for row in group[name][()]]
+    return [Medium(**{key: row[key] for key in row.dtype.names}) for row in get(group, name)]
 
 
 def put_grid(group: h5py.Group, grid: Grid) -> None:

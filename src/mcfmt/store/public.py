@@ -1,36 +1,41 @@
 """Save and load the library's results."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError
+from mcfmt.greens import Greens
 from mcfmt.inverse.reconstruct import Reconstruction
 from mcfmt.measurements import Measurements
-from mcfmt.store import inverse, runs
-from mcfmt.store.hdf5 import reading
+from mcfmt.store import forward, kinds
 from mcfmt.transport.results import Seeds, Simulation
 
-Storable = Simulation | Seeds | Measurements | Reconstruction
+Storable = Simulation | Seeds | Greens | Measurements | Reconstruction
 
-_FORMATS: dict[str, tuple[type, Callable[..., None], Callable[..., Any]]] = {
-    "simulation": (Simulation, runs.write_simulation, lambda path: runs.read_simulation(path)[0]),
-    "seeds": (Seeds, runs.write_seeds, runs.read_seeds),
-    "measurements": (Measurements, inverse.write_measurements, inverse.read_measurements),
-    "reconstruction": (Reconstruction, inverse.write_reconstruction, inverse.read_reconstruction),
-}
+_PUBLIC = ("simulation", "seeds", "greens", "measurements", "reconstruction")
+# Any other ending is the user's own choice, and holds HDF5.
+_OTHER_FORMATS = (
+    ".nii", ".gz", ".zip", ".mha", ".mhd", ".nrrd", ".nhdr", ".dcm", ".tif", ".tiff", ".mc2",
+    ".jnii", ".bnii", ".vtk", ".vti", ".mat", ".npy", ".npz", ".pkl", ".pickle", ".parquet", ".csv",
+    ".tsv", ".txt", ".xls", ".xlsx", ".paa", ".json", ".yaml", ".yml", ".html", ".png", ".jpg",
+    ".jpeg", ".pdf", ".svg",
+)  # fmt: skip
 
 
 def save(path: str | Path, result: Storable) -> None:
-    """Write a Simulation, Seeds, Measurements or Reconstruction to HDF5, whole or not at all."""
-    for kind, write, _ in _FORMATS.values():
-        if isinstance(result, kind):
-            return write(path, result)
-    raise InputError(f"cannot save a {type(result).__name__}; give one of {', '.join(_FORMATS)}")
+    """Write a Simulation, Seeds, Greens, Measurements or Reconstruction, whole or not at all."""
+    if kinds.kind_of(result) not in _PUBLIC:
+        raise InputError(f"cannot save a {type(result).__name__}; give one of {', '.join(_PUBLIC)}")
+    if (ending := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        raise InputError(f"{path}: save writes HDF5, which {ending} is not; end the name in .h5")
+    kinds.write(path, result)
 
 
 def load(path: str | Path) -> Any:
-    """Read what `save`, a command or the workflow wrote, as the class that `save` takes."""
-    with reading(path, *_FORMATS) as file:
-        kind = file.attrs["format"].removeprefix("mcfmt/")
-    return _FORMATS[kind][2](path)
+    """Read what `save`, a command or the workflow wrote, as the class that `save` takes.
+
+    A workflow's jacobian.h5 gives two Greens: the sources' and the detectors'.
+    """
+    if kinds.kind_in(path, (*_PUBLIC, "jacobian")) == "jacobian":
+        return tuple(forward.read_factors(path, stderr=True, noise=True))
+    return kinds.read(path)

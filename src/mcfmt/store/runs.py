@@ -12,6 +12,7 @@ from mcfmt.store.hdf5 import (
     FLUENCE,
     FRACTION,
     attributes,
+    get,
     get_grid,
     get_media,
     put,
@@ -53,7 +54,7 @@ def write_simulation(
     path: str | Path, result: Simulation, *, adjoint: bool = False, **extra: Any
 ) -> None:
     """`adjoint` marks a detector's Green's function, whose "fluence" is a collected fraction."""
-    with writing(path, "simulation") as file:
+    with writing(path, "simulation", **extra) as file:
         units = FRACTION if adjoint else FLUENCE
         put(file, "fluence", result.fluence, units)
         put(file, "fluence_stderr", result.fluence_stderr, units)
@@ -64,18 +65,12 @@ def write_simulation(
             put(file, name, getattr(result, name), units)
         put_grid(file, result.grid)
         file.attrs.update({name: getattr(result, name) for name in _RUN_FACTS})
-        file.attrs.update(asdict(result.energy), identity=result._identity, **extra)
+        file.attrs.update(asdict(result.energy), identity=result._identity)
         file.attrs.update({f"{k}_stderr": v for k, v in asdict(result.energy_stderr).items()})
         if gates := result.gates:
             file.attrs.update(gates=gates.count, gates_start_ns=gates.start, gates_end_ns=gates.end)
         if result.converged is not None:
             file.attrs["converged"] = result.converged
-
-
-def read_parts(path: str | Path, *names: str) -> list[Any]:
-    """Some datasets or attributes of a simulation, for those who read a thousand files."""
-    with reading(path, "simulation") as file:
-        return [file[name][()] if name in file else file.attrs.get(name) for name in names]
 
 
 def read_simulation(path: str | Path) -> tuple[Simulation, dict[str, Any]]:
@@ -86,23 +81,23 @@ def read_simulation(path: str | Path) -> tuple[Simulation, dict[str, Any]]:
             gates = Gates(facts["gates_end_ns"], facts["gates"], start=facts["gates_start_ns"])
         fates = [field.name for field in fields(Energy)]
         result = Simulation(
-            **{name: file[name][()] for name in ("fluence", "fluence_stderr", "tissue", *_ARRAYS)},
+            **{name: get(file, name) for name in ("fluence", "fluence_stderr", "tissue", *_ARRAYS)},
             **{name: facts[name] for name in _RUN_FACTS},
             grid=get_grid(file, file["tissue"].shape),
             gates=gates,
             energy=Energy(**{fate: facts[fate] for fate in fates}),
             energy_stderr=Energy(**{fate: facts[f"{fate}_stderr"] for fate in fates}),
             converged=facts.get("converged"),
-            _noise=file["fluence_noise"][()],
-            _escaped=file["escaped_by_cell"][()],
+            _noise=get(file, "fluence_noise"),
+            _escaped=get(file, "escaped_by_cell"),
             _identity=facts["identity"],
         )
         return result, facts
 
 
-def write_seeds(path: str | Path, seeds: Seeds) -> None:
+def write_seeds(path: str | Path, seeds: Seeds, **extra: Any) -> None:
     volume = seeds.volume
-    with writing(path, "seeds") as file:
+    with writing(path, "seeds", **extra) as file:
         put(file, "seeds", seeds.numbers, "1")
         file.attrs.update({name: getattr(seeds, name) for name in _SEED_FACTS})
         scene = file.create_group("scene")
@@ -122,15 +117,15 @@ def read_seeds(path: str | Path) -> Seeds:
         facts, scene = attributes(file), file["scene"]
         grid = get_grid(scene, scene["labels"].shape)
         volume = Volume(
-            scene["labels"][()],
-            dict(zip(scene["media_labels"][()], get_media(scene, "media"), strict=True)),
+            get(scene, "labels"),
+            dict(zip(get(scene, "media_labels"), get_media(scene, "media"), strict=True)),
             voxel=grid.voxel,
             origin=grid.origin,
             n_outside=scene.attrs["n_outside"],
         )
         given = {name: json.loads(scene.attrs[name]) for name in ("source", "target")}
         return Seeds(
-            numbers=file["seeds"][()],
+            numbers=get(file, "seeds"),
             volume=volume,
             **{name: _OPTODES[keys.pop("type")](**keys) for name, keys in given.items()},
             **{name: facts[name] for name in _SEED_FACTS},

@@ -1,4 +1,4 @@
-"""Read a study file, and explain what is wrong with it."""
+"""Hold a study to its schema, and explain what is wrong with it."""
 
 import copy
 import difflib
@@ -8,51 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.formats.lab import read_tissues
-from mcfmt.formats.text import read_text
 from mcfmt.study.schema.body import Tissue
 from mcfmt.study.schema.common import Common
-from mcfmt.study.schema.papers import AccuracyStudy, TwoStepStudy
 from mcfmt.study.schema.study import Study
 
-KINDS: dict[str, type[Common]] = {
-    "tomography": Study,
-    "accuracy": AccuracyStudy,
-    "two_step": TwoStepStudy,
-}
 _MOST_COMPLAINTS = 5
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML readers would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    problem = f"{key.value} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(read_text(path), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}; mend the YAML there") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path}: not a text file; give a study in YAML") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path}: holds no keys; give a study in YAML")
-    return content
 
 
 def _with_table(content: Mapping[str, Any], table: Path) -> tuple[dict[str, Any], list[str]]:
@@ -82,13 +47,18 @@ def _overridden(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in base.items() if key not in replaced} | own
 
 
-def validate(content: Mapping[str, Any], path: Path, data_dir: Path | None = None) -> Any:
+def validate(
+    content: Mapping[str, Any],
+    path: Path,
+    data_dir: Path | None = None,
+    kinds: Mapping[str, type[Common]] = {"tomography": Study},
+) -> Any:
     spare: list[str] = []
     if isinstance(table := content.get("tissue_table"), str):
         with concerning(f"{path}: tissue_table"):
             content, spare = _with_table(content, (data_dir or path.parent) / table)
-    if (kind := KINDS.get(str(content.get("kind", "tomography")))) is None:
-        raise InputError(f"{path}: kind: is {content['kind']!r}; give one of {', '.join(KINDS)}")
+    if (kind := kinds.get(str(content.get("kind", "tomography")))) is None:
+        raise InputError(f"{path}: kind: is {content['kind']!r}; give one of {', '.join(kinds)}")
     try:
         return kind.model_validate({"name": _name_after(path), **content}, context=spare)
     except ValidationError as error:

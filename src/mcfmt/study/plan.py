@@ -1,48 +1,54 @@
-"""A study resolved against its files: the anatomies, the optodes, and the jobs to run."""
+"""A study resolved against its files: its anatomies, its optodes and its scans."""
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from mcfmt.errors import InputError, concerning
+from mcfmt.errors import concerning
 from mcfmt.formats.download import verify
+from mcfmt.formats.lab import read_channels
 from mcfmt.formats.volumes import World, world_of
-from mcfmt.scene.anatomy import Anatomy
+from mcfmt.measurements import Measurements
+from mcfmt.scene.anatomy import ROLES, Anatomy
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.optodes import Optode
-from mcfmt.scene.placement import place
+from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.region import region_of
+from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels, Volume
 from mcfmt.study import bodies, listing, scans
+from mcfmt.study.frames import Rig
 from mcfmt.study.schema.common import Common, PublicFile
 from mcfmt.study.schema.study import Study
-from mcfmt.study.tasks import Purpose, Task
-
-ROLES = ("source", "detector")
-
 
 Kind = TypeVar("Kind", bound=Common)
 
-# Which Green's functions each folder of a case holds.
-FOLDERS: dict[str, Purpose] = {"mc": "model", "mc_blind": "model", "data": "data"}
+
+class NotDownloadedError(Exception):
+    """What was asked for needs a public file that is not here yet."""
 
 
-class Located(Generic[Kind]):
+class Frame(NamedTuple):
+    shape: tuple[int, ...]
+    affine: Floats
+
+
+class StudyFile(Generic[Kind]):
     """A study of any kind, with its file, its data and its results."""
 
     def __init__(self, study: Kind, path: Path, data_dir: Path) -> None:
         self.study, self.path, self.data_dir = study, path, data_dir
         self.results = f"results/{study.name}"
 
-    def keys(self, *names: str) -> dict[str, Any]:
-        """A slice of the study as plain values, for a rule's `params`."""
-        return self.study.model_dump(mode="json", include=set(names), by_alias=True)
-
     def missing_downloads(self) -> list[PublicFile]:
         return [file for file in self.study.files if not (self.data_dir / file.path).exists()]
+
+    def require_downloads(self, needed: Iterable[str | Path] | None = None) -> None:
+        """All of them, or those among the `needed` files."""
+        missing = {self.data_dir / file.path for file in self.missing_downloads()}
+        if missing if needed is None else missing & set(map(Path, needed)):
+            raise NotDownloadedError
 
     def verify_files(self) -> None:
         """Those that are here. A download is checked as it arrives."""
@@ -50,24 +56,15 @@ class Located(Generic[Kind]):
             if (path := self.data_dir / file.path).exists():
                 verify(path, file.sha256)
 
-    def data_files(self, name: str | None) -> list[str]:
-        return [] if name is None else [str(self.data_dir / name)]
 
-
-class Plan(Located[Study]):
+class Plan(StudyFile[Study]):
     """Nothing is read or built until it is asked for, because every cluster job makes a Plan."""
 
     def __init__(self, study: Study, path: Path, data_dir: Path) -> None:
         super().__init__(study, path, data_dir)
         self._anatomies: dict[str, Anatomy] = {}
         self._listed: dict[str, list[Optode | None]] = {}
-        self.warnings: list[str] = []  # from reading its files, before any job had a log
-
-    def anatomy_keys(self, case: str) -> dict[str, Any]:
-        keys = self.keys("anatomy", "tissues", "dye")
-        if keys["dye"]:
-            del keys["dye"]["quantum_yield"]  # no photon depends on it
-        return {**keys, "case": self.study.cases[case].model_dump(mode="json")}
+        self._scans: dict[str, Measurements] = {}
 
     @cached_property
     def _geometry(self) -> tuple[Labels, Grid]:
@@ -106,14 +103,10 @@ class Plan(Located[Study]):
     def _body(self) -> Volume:
         return self.first_anatomy.at("excitation")
 
-    def placed(self, anatomy: Anatomy) -> Iterator[tuple[str, Volume, list[Optode]]]:
-        """Each role, with the body at its wavelength and its optodes on the surface."""
-        for role in ROLES:
-            volume, placed = anatomy.at("excitation" if role == "source" else "emission"), []
-            for optode in self.optodes[role]:
-                with concerning(f"{role}s: {role} {optode.name}"):
-                    placed.append(place(volume, optode))
-            yield role, volume, placed
+    @property
+    def _rig(self) -> Rig:
+        sources = [source.name for source in self.listed("source") if source]
+        return Rig(self.data_dir, self.first_anatomy.at("emission"), sources)
 
     def listed(self, role: str) -> list[Optode | None]:
         """One that is switched off keeps its place, so that the others' files stay valid."""
@@ -124,7 +117,7 @@ class Plan(Located[Study]):
                 )
             if role == "detector" and self.study.measurements.cameras:
                 with concerning("measurements"):
-                    views = scans.camera_detectors(self, self.study.measurements)
+                    views = self._rig.detectors(self.study.measurements)
                 found = [detector for view in views for detector in view.values()]
             self._listed[role] = found
         return self._listed[role]
@@ -133,14 +126,42 @@ class Plan(Located[Study]):
     def optodes(self) -> dict[str, list[Optode]]:
         return {role: [optode for optode in self.listed(role) if optode] for role in ROLES}
 
-    def switched_off(self, role: str) -> list[str]:
-        return listing.switched_off(getattr(self.study, f"{role}s"), self.data_dir, role)
+    def scan(self, key: str) -> Measurements:
+        """What the files under `measurements` or `calibration` hold."""
+        if key not in self._scans:
+            study, scan = self.study, getattr(self.study, key)
+            origin = self.data_dir / scan.file if scan.file else "cameras"
+            channels = (
+                read_channels(Path(origin))
+                if scan.file
+                else self._rig.channels(scan, self.optodes["detector"])
+            )
+            roles = [
+                scans.Role(
+                    role,
+                    names_of(self.optodes[role]),
+                    listing.switched_off(getattr(study, f"{role}s"), self.data_dir, role),
+                )
+                for role in ROLES
+            ]
+            with concerning(origin):
+                data = scans.arranged(channels, scan, roles, excitation=study.needs_excitation)
+            self._scans[key] = data._with(calibrated=study.measurements.calibrated)
+        return self._scans[key]
 
-    def optode_files(self) -> list[str]:
-        return listing.files([*self.study.sources, *self.study.detectors], self.data_dir)
+    @property
+    def pairs(self) -> int:
+        if self.study.measurements.simulated:
+            return len(self.optodes["source"]) * len(self.optodes["detector"])
+        return len(self.scan("measurements").pairs)
 
-    def optode_digest(self) -> str:
-        return hashlib.sha256(repr((self.optodes, self.region)).encode()).hexdigest()
+    @cached_property
+    def mcx_frame(self) -> Frame:
+        """The voxels on which MCX ran: the segmentation's own, in its file's order."""
+        if not self.study.anatomy.volume:
+            return Frame(self.grid.shape, self.grid.affine())
+        image = bodies.segmentation(self.study, self.data_dir)
+        return Frame(image.values.shape, image.affine)
 
     def mc2_files(self, case: str, role: str) -> list[Path]:
         pattern = getattr(self.study.mc2, f"{role}s").replace("{case}", case)
@@ -154,15 +175,13 @@ class Plan(Located[Study]):
         return world_of(self.data_dir / self.study.backdrop)
 
     @property
-    def is_lps(self) -> bool:
-        return self.world == "LPS"
-
-    @property
     def folders(self) -> list[str]:
         """Those of each case that hold Green's functions from our own photons."""
         wanted = [*self.study.methods, *(["data"] if self.study.measurements.simulated else [])]
         return [
-            name for name in FOLDERS if name in wanted and not (name == "mc" and self.study.mc2)
+            name
+            for name in ("mc", "mc_blind", "data")
+            if name in wanted and not (name == "mc" and self.study.mc2)
         ]
 
     def bins(self, case: str, folder: str) -> int:
@@ -170,43 +189,12 @@ class Plan(Located[Study]):
             return region_of(self.grid, self.anatomy(case).dye_bounds(), 1).size
         return self.region.size
 
-    def functions(self, case: str, folder: str) -> list[tuple[str, Task]]:
-        """The file and the task of each source, then of each detector."""
-        stem = f"results/{self.study.reuse or self.study.name}/{case}/{folder}/greens"
-        return [
-            (f"{stem}/{role}_{number}.h5", self.task(folder, role, number))
-            for role in ROLES
-            for number in self.numbers(role)
-        ]
-
     def numbers(self, role: str) -> list[str]:
         """Files go by an optode's place in the list, since its name may be any text."""
         return [f"{place:04d}" for place, optode in enumerate(self.listed(role), 1) if optode]
 
-    def task(self, folder: str, role: str, number: str) -> Task:
-        study, index = self.study, int(number) - 1
-        if not 0 <= index < len(self.listed(role)) or not (optode := self.listed(role)[index]):
-            raise InputError(f"{self.path}: there is no {role} number {number}")
-        simulated = study.measurements.simulated
-        for_data = folder == "data"
-        return Task(
-            optode=optode,
-            index=index,
-            purpose=FOLDERS[folder],
-            ignored=tuple(study.inclusions) if folder == "mc_blind" else (),
-            rel_error=study.rel_error,
-            photons=(simulated.photons if for_data and simulated else None)
-            or study.photons_to_trace,
-            exits=role == "source" and study.tallies_exits,
-            seed=study.seed,
-            roulette=study.roulette,
-            variance_reduction=study.variance_reduction,
-            box=study.region.box.solid() if study.region.box and not for_data else None,
-            binning=1 if for_data else study.region.binning,
-        )
-
-    def fingerprints(self, case: str, folder: str) -> dict[str, str]:
-        return {path: task.fingerprint for path, task in self.functions(case, folder)}
+    def numbered(self) -> list[tuple[str, str]]:
+        return [(role, number) for role in ROLES for number in self.numbers(role)]
 
     def known_concentrations(self, case: str) -> dict[str, float]:
         """The tissues that hold known dye. This needs no data file."""
@@ -216,6 +204,8 @@ class Plan(Located[Study]):
 
     def can_fit(self) -> bool:
         """A line through fewer than three targets, or through equal ones, says nothing."""
+        if len({target.within for target in self.study.targets.values()}) < 3:
+            return False
         for case in self.study.cases:
             known = self.known_concentrations(case)
             levels = [{known.get(t, 0) for t in x.tissues} for x in self.study.targets.values()]

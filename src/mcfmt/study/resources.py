@@ -4,6 +4,7 @@ import math
 
 from mcfmt import memory
 from mcfmt.inverse.lcurve import MOST_BASIS_BYTES, MOST_STEPS
+from mcfmt.operators.blocks import MOST_CELLS_A_PAIR
 from mcfmt.study.plan import Plan
 
 # Cautious rates, several times below what one core does in dense tissue.
@@ -38,14 +39,25 @@ def _counts(plan: Plan) -> tuple[int, int, int]:
     return sources, detectors, plan.region.size
 
 
+def _pair_bytes(plan: Plan) -> int:
+    """The pairs in use, and the modelled excitation of all."""
+    sources, detectors, _ = _counts(plan)
+    return _BYTES_A_PAIR * plan.pairs + 24 * sources * detectors
+
+
+def flops_an_iteration(plan: Plan) -> int:
+    sources, detectors, bins = _counts(plan)
+    return 4 * min(sources * detectors, MOST_CELLS_A_PAIR * plan.pairs) * bins
+
+
 def algebra_minutes(plan: Plan, threads: int, attempt: int) -> int:
-    return _minutes(4 * math.prod(_counts(plan)) * _ITERATIONS / (_FLOPS * threads), attempt)
+    return _minutes(flops_an_iteration(plan) * _ITERATIONS / (_FLOPS * threads), attempt)
 
 
 def algebra_megabytes(plan: Plan, attempt: int) -> int:
     """The factors in both precisions with their errors, the Krylov basis, and the anatomy."""
     sources, detectors, bins = _counts(plan)
-    basis = min(MOST_BASIS_BYTES, 8 * MOST_STEPS * bins) + _BYTES_A_PAIR * sources * detectors
+    basis = min(MOST_BASIS_BYTES, 8 * MOST_STEPS * bins) + _pair_bytes(plan)
     return _megabytes(40 * (sources + detectors) * bins + basis + 50 * plan.voxels, attempt)
 
 
@@ -56,8 +68,8 @@ def diffusion_megabytes(plan: Plan, attempt: int) -> int:
 def peak_bytes(plan: Plan, cores: int) -> float:
     """A realistic figure for one machine, where the requests above are cautious ones."""
     sources, detectors, bins = _counts(plan)
-    algebra = 2e8 + 24 * (sources + detectors) * bins + _BYTES_A_PAIR * sources * detectors
-    algebra += min(MOST_BASIS_BYTES, 8 * min(MOST_STEPS, sources * detectors) * bins)
+    algebra = 2e8 + 24 * (sources + detectors) * bins + _pair_bytes(plan)
+    algebra += min(MOST_BASIS_BYTES, 8 * min(MOST_STEPS, plan.pairs) * bins)
     side_by_side = min(cores, len(plan.study.cases))
     return 4e8 + 60 * plan.voxels + side_by_side * algebra
 

@@ -1,5 +1,7 @@
 """Building blocks of the study's schema."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
@@ -27,13 +29,13 @@ class Section(BaseModel):
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise InputError(f"is {value}; give a number")
-    # YAML 1.1 reads 1e6 as text.
-    if isinstance(value, str) and not value.isdigit():
-        try:
-            return float(value)
-        except ValueError:
-            raise InputError(f"is {value!r}; give a plain number, such as 0.5 or 1e6") from None
-    return value
+    if not isinstance(value, str):
+        return value
+    # A number arrives as text if YAML would change its spelling: 0.10, 007, 1e6, 0xff.
+    for parse in (int, float, partial(int, base=0)):
+        with suppress(ValueError):
+            return parse(value)
+    raise InputError(f"is {value!r}; give a plain number, such as 0.5 or 1e6")
 
 
 Real = Annotated[float, BeforeValidator(_number)]

@@ -202,6 +202,10 @@ class Dye(Section):
     quantum_yield: Annotated[Real, Field(gt=0, le=1)]
     """η. The yield is η · absorption · concentration."""
 
+    @property
+    def yield_per_concentration(self) -> float:
+        return self.quantum_yield * self.absorption
+
 
 class Body(Section):
     anatomy: Anatomy

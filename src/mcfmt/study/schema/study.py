@@ -122,7 +122,7 @@ class Study(Body, Common):
     targets: dict[str, Target] = Field(default_factory=dict)
     """Known objects, by name, against which the image is scored. The solver never sees them."""
     backdrop: str | None = None
-    """A NIfTI or MetaImage scan below `data_dir`, drawn under the yield."""
+    """A NIfTI, NRRD, MetaImage or DICOM scan below `data_dir`, drawn under the yield."""
 
     @property
     def photons_to_trace(self) -> int:

@@ -1,0 +1,55 @@
+"""How much the Monte Carlo noise of the Green's functions moves a target's yield.
+
+A yield is t = m·x, where (JᵀJ + λΓᵀΓ) x = Jᵀy. With z solving the same system for m, a = Jz and
+the residual r = y − Jx, a change of the model and of the data moves it by
+
+    δt = r·(δJ z) − a·(δJ x) + a·δy.
+
+Each optode's function comes with one sample of its error, whose effect on t is linear. Optodes
+are independent, so the squares of those effects sum to the variance.
+"""
+
+import numpy as np
+
+from mcfmt.greens import Factors
+from mcfmt.inverse.tikhonov import Problem, Subspace
+from mcfmt.operators.jacobian import Jacobian
+from mcfmt.scene.vectors import Floats
+
+
+def _effects(factors: Factors, table: Floats, image: Floats) -> Floats:
+    """For each optode, how its error sample changes Σ table[s, d] · (J image)[s, d]."""
+    weights = (image * factors[0].tissue).ravel()
+    effects = []
+    for own, other, pairs in ((*factors, table), (*factors[::-1], table.T)):
+        if own._noise is None:
+            effects.append(np.zeros(len(own.names)))
+            continue
+        partners = pairs.astype(np.float32) @ other.values.reshape(len(other.names), -1)
+        effects.append((partners * own._noise.reshape(partners.shape)) @ weights)
+    return np.concatenate(effects)
+
+
+def yield_noise(
+    problem: Problem,
+    lam: float,
+    image: Floats,
+    within: np.ndarray,
+    model: Factors,
+    data: tuple[Factors, Floats] | None,
+    subspace: Subspace | None = None,
+) -> tuple[float, float]:
+    """The standard deviation of ∫ yield dV over `within`: from the model's noise, and from that of
+    simulated data, whose functions and true image are `data`."""
+    jacobian, rows = problem.system.model, problem.system.weighted.factors
+    assert isinstance(jacobian, Jacobian)
+    counted = (within * jacobian.tissue)[problem.mask] * problem.stretch
+    z = problem.image(problem.solve_roughly(lam, counted, subspace)) / problem.norm
+    response = rows**2 * (jacobian @ z.ravel())
+    residual = rows * (problem.data - rows * (jacobian @ image.ravel()))
+    # Scaled to order one, so that instrument counts cannot overflow float32.
+    size_a, size_r = np.abs(response).max(), np.abs(residual).max() or 1
+    a, r = jacobian._table(response / size_a), jacobian._table(residual / size_r)
+    of_model = size_r * _effects(model, r, z) - size_a * _effects(model, a, image)
+    of_data = size_a * _effects(data[0], a, data[1]) if data else np.zeros(1)
+    return float(np.linalg.norm(of_model)), float(np.linalg.norm(of_data))

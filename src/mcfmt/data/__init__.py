@@ -1,0 +1,1 @@
+"""What passes between stages: measurements, and Green's functions."""

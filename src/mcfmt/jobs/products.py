@@ -1,0 +1,43 @@
+"""Save whatever a stage returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mcfmt import figures
+from mcfmt.atomic import replacing
+from mcfmt.formats.volumes import World, write_nifti
+from mcfmt.jobs import records
+from mcfmt.jobs.records import Record
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.vectors import Floats
+from mcfmt.store import kinds
+from mcfmt.tables import Table, write_table
+
+
+@dataclass(frozen=True)
+class Map:
+    """A 3-D image for a viewer."""
+
+    values: Floats
+    grid: Grid
+    description: str
+    world: World | None
+
+
+def save(product: Any, folder: str, paths: Sequence[str], record: Record) -> None:
+    if records.is_hdf5(paths[0]):
+        kinds.write(paths[0], product, **record.attributes())
+        return
+    match product:
+        case Table():
+            write_table(paths[0], product.columns, product.rows)
+        case Map(values, grid, description, world):
+            write_nifti(paths[0], values, grid, description, lps=world == "LPS")
+        case str():
+            with replacing(paths[0]) as scratch:
+                scratch.write_text(product, "utf-8")
+        case _:
+            figures.style.save(product, paths)
+    for path in paths:
+        records.write(folder, path, record)

@@ -1,0 +1,63 @@
+"""What made a result. An HDF5 file holds its own record, and any other has one under records/."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from mcfmt.atomic import replacing
+from mcfmt.digest import digest_of_file
+from mcfmt.errors import InputError
+from mcfmt.store.hdf5 import KINDS, reading
+
+
+@dataclass(frozen=True)
+class Record:
+    stage: str
+    stage_version: int
+    digest: str
+    seconds: float
+    warnings: list[str]
+
+    def attributes(self) -> dict[str, Any]:
+        return asdict(self) | {"warnings": json.dumps(self.warnings)}
+
+
+def is_hdf5(path: str) -> bool:
+    return path.endswith(".h5")
+
+
+def beside(folder: str, path: str | Path) -> Path:
+    return Path(folder, "records", f"{Path(path).relative_to(folder)}.json")
+
+
+def write(folder: str, path: str, record: Record) -> None:
+    with replacing(beside(folder, path)) as scratch:
+        scratch.write_text(json.dumps(asdict(record) | {"sha256": digest_of_file(path)}))
+
+
+def read(folder: str, path: str) -> Record | None:
+    """None for a file of an earlier release, or one that is no longer as it was written."""
+    if is_hdf5(path):
+        with reading(path, *KINDS) as file:
+            if "digest" not in file.attrs:
+                return None
+            found = {field.name: file.attrs[field.name] for field in fields(Record)}
+            return Record(**found | {"warnings": json.loads(found["warnings"])})
+    try:
+        found = json.loads(beside(folder, path).read_bytes())
+        return Record(**found) if found.pop("sha256") == digest_of_file(path) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def read_if_sound(folder: str, path: str) -> Record | None:
+    try:
+        return read(folder, path)
+    except InputError:
+        return None
+
+
+def vouches(folder: str, path: str, digest: str) -> bool:
+    record = read_if_sound(folder, path)
+    return record is not None and record.digest == digest

@@ -1,0 +1,1 @@
+"""Start a study of any kind, and hand its jobs to Snakemake."""

@@ -1,0 +1,87 @@
+"""The kinds of study, and the report that each ends with."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mcfmt.jobs import records
+from mcfmt.jobs.graph import Graph, Recipe, recipe
+from mcfmt.jobs.job import as_path, later, stage, stored_in
+from mcfmt.launch import first_paper
+from mcfmt.papers import accuracy, two_step
+from mcfmt.papers.schema import AccuracyStudy, TwoStepStudy
+from mcfmt.pipeline.recipes import contents, forward, inverse, results
+from mcfmt.report import page
+from mcfmt.study.plan import Plan, StudyFile
+from mcfmt.study.schema.common import Common
+from mcfmt.study.schema.study import Study
+
+Listing = Callable[[Graph[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The report holds what is `shown`. What is made `on_request` is merely kept."""
+
+    schema: type[Common]
+    plan: type[StudyFile[Any]]
+    modules: tuple[ModuleType, ...]
+    check: Callable[[Graph[Any]], None]
+    shown: Listing
+    on_request: Listing = lambda jobs: ()
+
+    def recipes(self) -> list[Recipe]:
+        return [x for module in self.modules for x in vars(module).values() if type(x) is Recipe]
+
+
+def _tomography(jobs: Graph[Plan]) -> Iterator[Any]:
+    yield from contents.shown(jobs)
+    yield from first_paper.tables(jobs) if jobs.plan.study.compare_with_paper else ()
+
+
+KINDS = {
+    "tomography": Kind(
+        Study,
+        Plan,
+        (forward, inverse, results, first_paper),
+        contents.check,
+        _tomography,
+        first_paper.tables,
+    ),
+    "accuracy": Kind(AccuracyStudy, StudyFile, (accuracy,), accuracy.check, accuracy.shown),
+    "two_step": Kind(TwoStepStudy, StudyFile, (two_step,), two_step.check, two_step.shown),
+}
+SCHEMAS = {name: kind.schema for name, kind in KINDS.items()}
+
+
+@stage(version=1)
+def write_report(
+    study: dict[str, Any],
+    shown: Iterable[Path],
+    folder: str,
+    behind: Iterable[str],
+    warnings: list[str],
+) -> str:
+    """`behind` has a file of each job that the report rests on, and `warnings` are the study's."""
+    found = {path: records.read_if_sound(folder, path) for path in behind}
+    jobs = [
+        page.Work(record.stage, path.removeprefix(f"{folder}/"), record.seconds, record.warnings)
+        for path, record in found.items()
+        if record
+    ]
+    return page.render(study, list(shown), jobs, warnings)
+
+
+@recipe(page="report.html")
+def html_report(jobs: Graph[Any]) -> str:
+    plan = jobs.plan
+    shown = list(stored_in(list(KINDS[plan.study.kind].shown(jobs))))
+    return later(write_report)(
+        plan.study.model_dump(mode="json", by_alias=True, exclude_none=True),
+        [as_path(each) for each in shown],
+        plan.results,
+        [job.files[0] for job in jobs.behind(shown)],
+        list(jobs.warnings),
+    )

@@ -1,0 +1,119 @@
+"""One study's recipes as the inputs, outputs and parameters of Snakemake's rules."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mcfmt.errors import concerning
+from mcfmt.jobs import console, running, shelf
+from mcfmt.jobs.claim import claim
+from mcfmt.jobs.graph import Graph
+from mcfmt.jobs.job import Job, stored_in
+from mcfmt.jobs.machine import Machine
+from mcfmt.launch.catalogue import KINDS, html_report
+from mcfmt.progress import to_stderr
+from mcfmt.study.plan import NotDownloadedError, StudyFile
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names)) or "none"
+
+
+def on_cluster(workflow: Any) -> bool:
+    return bool(workflow.remote_exec or workflow.non_local_exec)
+
+
+class Wiring:
+    """Digests decide what is stale, so a job is forced to run when its files lack the right one."""
+
+    def __init__(self, plan: StudyFile[Any], workflow: Any, checkpoints: Any) -> None:
+        self.plan, self.study, self.kind = plan, plan.study, KINDS[plan.study.kind]
+        self.results, self.logs = plan.results, f"{plan.results}/logs"
+        self.workflow, self._checkpoints = workflow, checkpoints
+        self.jobs: Graph[Any] = Graph(
+            plan, lambda: None if on_cluster(workflow) else workflow.cores
+        )
+        self.is_asked_for = False
+        self._checked = self._claimed = self._tidied = False
+        self._seen: set[Job] = set()
+
+    def outputs(self, recipe: Any) -> dict[str, Any]:
+        patterns = recipe.patterns(self.plan)
+        return {name: each[0] if len(each) == 1 else each for name, each in patterns.items()}
+
+    def output(self, recipe: Any) -> str:
+        (pattern,) = self.outputs(recipe).values()
+        return pattern
+
+    def inputs(self, recipe: Any) -> Callable[[Any], list[str]]:
+        return lambda wildcards: self.needs(recipe, wildcards)
+
+    def job(self, recipe: Any) -> Callable[[Any], Job | None]:
+        """For `params`, which Snakemake evaluates even for a job that waits on a download."""
+        return lambda wildcards: self.find(recipe, wildcards)
+
+    def find(self, recipe: Any, wildcards: Any) -> Job | None:
+        self.is_asked_for = True
+        values = (wildcards[name] for name in recipe.wildcards())
+        return self._guarded(lambda: self.jobs.job(recipe, *values))
+
+    def needs(self, recipe: Any, wildcards: Any) -> list[str]:
+        if (job := self.find(recipe, wildcards)) is None:
+            return self._checkpoints.downloads.get(study=self.study.name).output
+        if job not in self._seen:
+            self._seen.add(job)
+            if job.costs_photons:
+                self._spare_from_backups()
+            if self.workflow.is_main_process:
+                self._tidy()
+                self.workflow.dag.forcefiles.update(job.stale_files())
+        return job.needs()
+
+    def run(self, job: Job, log: str, resources: Any, threads: int, **machine: Any) -> None:
+        """`machine` holds what differs from the study's device, and a worker's number."""
+        device = machine.pop("device", None) or self.study.device
+        running.run(job, log, Machine.of(device, resources, threads, **machine))
+
+    def start(self) -> None:
+        claim(self.results)
+        self._claimed = True
+        self._tidy()
+
+    def _guarded(self, build: Callable[[], Any]) -> Any:
+        """None until the files are here. Cluster jobs skip the check, which their run has made."""
+        with console.exit_on_bad_input(), concerning(self.plan.path), suppress(NotDownloadedError):
+            if not self._checked and self.workflow.is_main_process:
+                with console.collected_warnings() as self.jobs.warnings:
+                    self.kind.check(self.jobs)
+                console.tell(self.jobs.warnings)
+            self._checked = True
+            with console.collected_warnings():  # the check has given them already
+                return build()
+        return None
+
+    def _tidy(self) -> None:
+        if not self._claimed or self._tidied:
+            return
+
+        def everything() -> list[Any]:
+            return list(stored_in([html_report(self.jobs), *self.kind.on_request(self.jobs)]))
+
+        if self._guarded(everything):
+            self._tidied, wanted = True, self.jobs.makers
+            moved = shelf.shelve_stale(dict.fromkeys(wanted.values()))
+            moved += shelf.shelve_removed(self.results, wanted, self.kind.recipes())
+            if moved:
+                where = shelf.shelf_of(self.results)
+                to_stderr(f"{moved} files no longer belong to the study, and are now in {where}")
+
+    def _spare_from_backups(self) -> None:
+        """Our files are replaced whole. A backup could be cut short, and restored over photons."""
+        store, ours = self.workflow.persistence, self.jobs.makers
+        if vars(store).setdefault("spared", set()) >= {self.results}:
+            return
+        store.spared.add(self.results)
+        back_up, restore = store.backup_output, store.restore_output
+        store.backup_output = lambda path: None if str(path) in ours else back_up(path)
+        store.restore_output = lambda p: Path(p).exists() if str(p) in ours else restore(p)

@@ -1,0 +1,36 @@
+"""All that a solver knows of the physics."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse.linalg import LinearOperator
+
+from mcfmt.data.rows import Row
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.vectors import Floats
+
+
+class ForwardModel(LinearOperator, ABC):
+    """y = A x, where x is a yield on `grid`, flattened, and y has a value for each row.
+
+    `tissue` is shaped as the unknowns are, [x, y, z] or [dye, x, y, z], and holds each one's mm³.
+    A and x may be complex, and the adjoint conjugates.
+    """
+
+    def __init__(self, dtype: DTypeLike, rows: Sequence[Row], grid: Grid, tissue: Floats) -> None:
+        super().__init__(dtype, (len(rows), tissue.size))
+        self._rows, self.grid, self.tissue = tuple(rows), grid, tissue
+
+    @abstractmethod
+    def _for_rows(self, rows: Sequence[Row]) -> "ForwardModel":
+        """The model of these rows, in this order. It shares this one's memory."""
+
+    @abstractmethod
+    def _squared_column_norms(self, weights: Floats) -> Floats:
+        """Σᵢ weightsᵢ |Aᵢⱼ|² for each unknown j."""
+
+    @abstractmethod
+    def _excitation(self) -> np.ndarray:
+        """What each row's detector collects of its source's own light."""

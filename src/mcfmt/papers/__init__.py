@@ -1,0 +1,1 @@
+"""What only regenerates the three papers. A lab's study never meets it."""

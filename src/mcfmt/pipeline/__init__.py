@@ -1,0 +1,1 @@
+"""The stages from a study to its images, and the recipes that join them."""

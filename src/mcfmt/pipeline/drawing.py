@@ -1,0 +1,147 @@
+"""The stages that draw a study's figures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcfmt import figures
+from mcfmt.analysis.quantify import centroid
+from mcfmt.analysis.scores import Scored
+from mcfmt.formats.volumes import World, read_image
+from mcfmt.greens import Factors
+from mcfmt.inverse.lcurve import LCurve
+from mcfmt.inverse.tikhonov import BLIND_BELOW
+from mcfmt.jobs.job import InputFile, stage
+from mcfmt.scene.region import per_tissue
+from mcfmt.scene.vectors import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from mcfmt.figures.slices import Field
+
+METHOD_NAMES = {"mc": "Monte Carlo", "fem": "diffusion", "mc_blind": "blind Monte Carlo"}
+_NOISIEST = 0.1
+_MOST_ROWS = 4
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """A scan to draw under the yield or, without one, the anatomy's labels."""
+
+    file: InputFile | None
+    world: World | None
+
+    def field(self, scored: Scored) -> Field:
+        anatomy = scored.anatomy
+        if self.file is None:
+            return figures.slices.Field.on(anatomy.grid, np.sqrt(anatomy.labels, dtype=np.float32))
+        scan = read_image(self.file.path, world=self.world)
+        grid = scan.covering(max(scan.spacing.min(), anatomy.grid.voxel))
+        return figures.slices.Field.on(grid, scan.sampled(grid))
+
+
+def _origin(scored: Scored) -> str:
+    return figures.style.data_label(scored.result.simulated)
+
+
+def _foci(scored: Scored) -> list[Floats]:
+    """Slices pass through the targets or, without any, through the brightest voxel."""
+    masks = (scored.anatomy.mask(target.tissues) for target in scored.targets.values())
+    found = [centroid(scored.anatomy.grid, mask) for mask in islice(masks, _MOST_ROWS)]
+    return found or [_in_body(scored, scored.result.image).peak()]
+
+
+def _in_body(scored: Scored, values: Floats) -> Field:
+    result = scored.result
+    return figures.slices.Field.on(result.grid, np.where(result.tissue > 0, values, np.nan))
+
+
+def _yield_label(scored: Scored) -> str:
+    return f"yield η·μaf ({'1/mm' if scored.result.calibrated else 'arbitrary units'})"
+
+
+def _beside_truth(images: Sequence[Scored], title: str) -> Figure:
+    first, fields = images[0], {}
+    if first.truth is not None and first.result.calibrated:
+        fields["truth"] = _in_body(first, per_tissue(first.truth, first.result.tissue))
+    fields |= {METHOD_NAMES[each.method]: _in_body(each, each.result.image) for each in images}
+    at, label = _foci(first)[0], _yield_label(first)
+    return figures.slices.side_by_side(fields, at, label=label, title=title)
+
+
+def _overlay(scored: Scored, backdrop: Backdrop, title: str) -> Figure:
+    named = [tissue for target in scored.targets.values() for tissue in target.tissues]
+    return figures.slices.overlay(
+        _in_body(scored, scored.result.image),
+        backdrop.field(scored),
+        figures.slices.Field.on(scored.anatomy.grid, scored.anatomy.mask(named)),
+        _foci(scored),
+        label=_yield_label(scored),
+        title=title + "; targets outlined" * bool(named),
+    )
+
+
+@stage(version=1)
+def draw_image(
+    scored: Scored, curve: LCurve, backdrop: Backdrop | None, study: str
+) -> tuple[Figure, Figure, Figure, Figure, Figure | None]:
+    """Slices, the L-curve, the prediction, the sensitivity, and with a backdrop an overlay."""
+    result, subject = scored.result, f"{study}, {scored.case}"
+    title = f"{subject}: {METHOD_NAMES[scored.method]} reconstruction from {_origin(scored)}"
+    with_lambda = f"{title}, λ = {result.lam:.2g}"
+    fitted = f"{_origin(scored)}: {'Born ratio' if result.born else 'fluorescence'}"
+    return (
+        _beside_truth([scored], with_lambda),
+        figures.curves.l_curve(curve, result.lam, result.rule, title=title),
+        figures.curves.prediction(result.observed, result.predicted, quantity=fitted, title=title),
+        figures.slices.sensitivity(
+            _in_body(scored, result.sensitivity),
+            _foci(scored)[0],
+            blind=BLIND_BELOW,
+            title=f"{subject}: modelled sensitivity; grey is too low to trust",
+        ),
+        _overlay(scored, backdrop, with_lambda) if backdrop else None,
+    )
+
+
+@stage(version=1)
+def draw_comparison(images: Sequence[Scored], study: str) -> Figure:
+    first, *others = images
+    title = f"{study}, {first.case}: reconstructions from {_origin(first)}"
+    return _beside_truth([first, *others], title)
+
+
+@stage(version=1)
+def draw_departure(
+    scored: Scored, diffusion: Factors, monte_carlo: Mapping[str, Factors], study: str
+) -> Figure:
+    """Diffusion's fluence over that of each Monte Carlo model, for all sources together."""
+    diffuse, fields = diffusion.excitation.values.sum(axis=0), {}
+    for method, (sources, _) in monte_carlo.items():
+        total = sources.values.sum(axis=0)
+        error = 0 if sources.stderr is None else np.linalg.norm(sources.stderr, axis=0)
+        known = error < _NOISIEST * total
+        ratio = np.divide(diffuse, total, out=np.full(total.shape, np.nan), where=known)
+        fields[f"diffusion / {METHOD_NAMES[method]}"] = _in_body(scored, ratio)
+    title = f"{study}, {scored.case}: where diffusion departs, in simulated light of all sources"
+    return figures.slices.ratios(fields, _foci(scored)[0], label="ratio of fluences", title=title)
+
+
+def draw_fits(images: Sequence[Scored], study: str) -> tuple[Figure, Figure]:
+    points: dict[str, dict[str, Any]] = {}
+    rows: dict[str, dict[str, Any]] = {}
+    for scored in images:
+        points.setdefault(scored.case, {})[METHOD_NAMES[scored.method]] = scored.fit_points()
+        rows.setdefault(scored.case, {})[METHOD_NAMES[scored.method]] = list(scored.target_rows())
+    unit = "mm²" if scored.result.calibrated else "arbitrary units"
+    title = f"{study}: {{}}, from {_origin(scored)}".format
+    return (
+        figures.curves.fits(points, unit=unit, title=title("linearity of the targets' yields")),
+        figures.curves.recovery(rows, title=title("each target's yield and position")),
+    )

@@ -1,0 +1,84 @@
+"""The stages that make a Jacobian's two factors: from our photons, by diffusion, or from MCX."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mcfmt.fem import DIFFUSION_VERSION
+from mcfmt.formats.mcx.output import read_mc2
+from mcfmt.greens import Factors, Greens
+from mcfmt.jobs.job import InputFile, stage
+from mcfmt.progress import Progress
+from mcfmt.scene.anatomy import Anatomy, Optodes
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.optodes import Detector, Optode, names_of, reciprocity
+from mcfmt.scene.region import integrate, per_tissue, tissue_volume
+from mcfmt.scene.resample import Image
+from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Volume
+from mcfmt.study.plan import Frame
+from mcfmt.transport.results import Simulation
+from mcfmt.transport.stacking import stack
+
+
+@stage(version=1)
+def stack_functions(
+    anatomy: Anatomy, optodes: Optodes, runs: Mapping[str, Sequence[Simulation]], exits: bool
+) -> Factors:
+    """`exits` says that the sources' runs tallied the light that left the body."""
+    (_, lit, sources), (_, seen, detectors) = anatomy.placed(optodes)
+    return Factors(
+        stack(names_of(sources), runs["source"], lit, detectors if exits else ()),
+        stack(names_of(detectors), runs["detector"], seen),
+    )
+
+
+@stage(version=DIFFUSION_VERSION)
+def diffuse(
+    anatomy: Anatomy,
+    optodes: Optodes,
+    region: Grid,
+    *,
+    ignored: Sequence[str],
+    mesh_size: float,
+    exits: bool,
+) -> Factors:
+    from mcfmt.fem.solve import Diffusion, warn_of_broken_assumptions
+
+    factors, equation, sides = [], None, list(anatomy.without(ignored).placed(optodes))
+    for role, volume, placed in sides:
+        if equation is None or equation.volume.media != volume.media:
+            equation = Diffusion(volume, region, mesh_size)
+            warn_of_broken_assumptions(volume, lambda k: f"tissue {anatomy.tissues[k - 1].name}")
+        readers = sides[1][2] if role == "source" and exits else []
+        progress = Progress(f"{role}s by diffusion", interval=15)
+        factors.append(equation.greens(placed, readers, progress))
+    return Factors(*factors)
+
+
+def _gain(volume: Volume, optode: Optode) -> Floats:
+    """From an optode's fluence to its Green's function, in each voxel; zero outside."""
+    if isinstance(optode, Detector):
+        return volume._per_voxel(lambda m: reciprocity(optode, m.n, volume.n_outside))
+    return volume._per_voxel(lambda m: 1)
+
+
+@stage(version=1)
+def import_mc2(
+    anatomy: Anatomy,
+    optodes: Optodes,
+    region: Grid,
+    files: Mapping[str, Sequence[InputFile]],
+    *,
+    frame: Frame,
+    to_fluence: float,
+) -> Factors:
+    factors = []
+    for role, volume, placed in anatomy.placed(optodes):
+        tissue, values = tissue_volume(volume, region), np.empty((len(placed), *region.shape), "f4")
+        for row, (optode, file) in enumerate(zip(placed, files[role], strict=True)):
+            light = Image(read_mc2(file.path, frame.shape), frame.affine).sampled(volume.grid)
+            fluence = light * _gain(volume, optode) * to_fluence
+            values[row] = per_tissue(integrate(fluence, volume.grid, region), tissue)
+        factors.append(Greens(names=names_of(placed), values=values, grid=region, tissue=tissue))
+    return Factors(*factors)

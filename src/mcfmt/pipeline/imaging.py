@@ -1,0 +1,61 @@
+"""The stages from a Jacobian and its data to an image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcfmt.formats.volumes import World
+from mcfmt.greens import Factors
+from mcfmt.inverse.lcurve import LCurve, choose, l_curve
+from mcfmt.inverse.reconstruct import Lambda, Reconstruction, solve
+from mcfmt.inverse.system import System
+from mcfmt.inverse.tikhonov import Penalty, Problem, Scales
+from mcfmt.jobs.job import stage
+from mcfmt.jobs.products import Map
+from mcfmt.measurements import Measurements
+from mcfmt.operators.jacobian import Jacobian
+from mcfmt.progress import Progress
+from mcfmt.study.schema.inversion import Noise
+
+
+@dataclass(frozen=True)
+class Constraints:
+    nonnegative: bool
+    sparsity: float
+
+
+def equations(factors: Factors, data: Measurements, born: bool, noise: Noise | None) -> System:
+    if noise:
+        variance = noise.variance(data.values) + (0 if data.sigma is None else data.sigma**2)
+        data = data._with(sigma=np.sqrt(variance))
+    return System(Jacobian(*factors, data.pairs), data, born)
+
+
+def pose(
+    system: System, penalty: Penalty, depth_weighting: float, curve: LCurve | None = None
+) -> Problem:
+    """The problem's own `curve` saves finding its scales again."""
+    known: Scales | None = curve.scales if curve else None
+    return Problem(system, penalty, depth_weighting, known)
+
+
+@stage(version=1)
+def trace_lcurve(problem: Problem, down_to_noise: bool) -> LCurve:
+    return l_curve(problem, down_to_noise, Progress("L-curve steps at most", interval=15))
+
+
+@stage(version=1)
+def find_image(
+    problem: Problem, curve: LCurve, lam: Lambda, constraints: Constraints, world: World | None
+) -> tuple[Reconstruction, Map, Map]:
+    progress = Progress("iterations", interval=15)
+    result = solve(
+        problem, choose(curve, lam), curve, constraints.nonnegative, constraints.sparsity, progress
+    )
+    origin = "simulated" if result.simulated else "measured"
+    units = "1/mm" if result.calibrated else "arbitrary units"
+    return (
+        result,
+        Map(result.image, result.grid, f"yield in {units}, {origin} data", world),
+        Map(result.sensitivity, result.grid, "relative sensitivity", world),
+    )

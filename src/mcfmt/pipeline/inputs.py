@@ -1,0 +1,68 @@
+"""The stages that store what a study gives: its body, its optodes and its data."""
+
+import logging
+
+import numpy as np
+
+from mcfmt.analysis.scores import true_yield
+from mcfmt.errors import InputError
+from mcfmt.formats.lab import warn_of_left_out
+from mcfmt.greens import Factors
+from mcfmt.jobs.job import stage
+from mcfmt.measurements import Channels, Measurements
+from mcfmt.operators.jacobian import Jacobian
+from mcfmt.scene.anatomy import Anatomy, Optodes
+from mcfmt.scene.region import per_tissue
+from mcfmt.study.validation import OPTODE_COLUMNS, place_optodes
+from mcfmt.tables import Table
+
+logger = logging.getLogger(__name__)
+
+
+@stage(version=1)
+def store_anatomy(anatomy: Anatomy) -> Anatomy:
+    return anatomy
+
+
+@stage(version=1)
+def list_optodes(anatomy: Anatomy, optodes: Optodes) -> Table:
+    rows = place_optodes(anatomy, optodes)
+    if moves := [row["moved_mm"] for row in rows if row["moved_mm"] > 1e-9]:
+        logger.warning(
+            "%d of %d optodes were moved along their axes onto the surface, by up to %.3g mm; "
+            "see tables/optodes.csv",
+            len(moves),
+            len(rows),
+            max(moves),
+        )
+    return Table(OPTODE_COLUMNS, rows)
+
+
+@stage(version=1)
+def simulate_scan(
+    anatomy: Anatomy,
+    factors: Factors,
+    *,
+    yield_per_concentration: float,
+    noise: float,
+    excitation: bool,
+    seed: tuple[int, ...],
+) -> Measurements:
+    jacobian = Jacobian(*factors)
+    truth = true_yield(anatomy, yield_per_concentration, jacobian.grid)
+    clean = [jacobian @ per_tissue(truth, jacobian.tissue).ravel()]
+    if not clean[0].any():
+        raise InputError("no simulated fluorescence reaches a detector; use more photons")
+    clean += [jacobian._excitation()] if excitation else []
+    noisy = clean * (1 + noise * np.random.default_rng(seed).standard_normal(np.shape(clean)))
+    channels = Channels(list(jacobian.pairs), [""] * jacobian.shape[0], *noisy).screened(None)
+    data = channels.measurements(calibrated=True, simulated=True)
+    warn_of_left_out(data, "simulated data")
+    return data
+
+
+@stage(version=1)
+def store_scan(data: Measurements, table_name: str) -> tuple[Measurements, Table]:
+    warn_of_left_out(data, f"see tables/{table_name}")
+    rows = [{"source": s, "detector": d, "reason": reason} for (s, d), reason in data.left_out]
+    return data, Table(("source", "detector", "reason"), rows)

@@ -1,0 +1,48 @@
+"""A study in words and in a picture, for `mcfmt check`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcfmt.figures.scene import body_and_optodes
+from mcfmt.figures.style import save
+from mcfmt.formats.lab import warn_of_left_out
+from mcfmt.scene.anatomy import ROLES
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.vectors import show
+from mcfmt.study.plan import Plan
+from mcfmt.study.validation import OPTODE_COLUMNS, place_optodes
+
+
+def _extent(grid: Grid) -> str:
+    high = np.add(grid.origin, np.multiply(grid.shape, grid.voxel))
+    size = " × ".join(map(str, grid.shape))
+    return f"{size} voxels of {grid.voxel:g} mm, from {show(grid.origin)} to {show(high)}"
+
+
+def _placed(plan: Plan) -> list[dict[str, Any]]:
+    return place_optodes(plan.first_anatomy, plan.optodes)
+
+
+def describe(plan: Plan) -> Iterator[str]:
+    yield f"body: {_extent(plan.grid)}; {len(plan.study.tissue_names())} tissues"
+    yield f"region: {_extent(plan.region)}"
+    sources, detectors = map(len, plan.optodes.values())
+    moved = max(row["moved_mm"] for row in _placed(plan))
+    yield f"optodes: {sources} sources, {detectors} detectors, moved by up to {moved:.2g} mm"
+    if not plan.study.measurements.simulated:
+        data = plan.scan("measurements")
+        yield f"data: {len(data.pairs):,} measured pairs"
+        warn_of_left_out(data, "data")
+
+
+def draw(plan: Plan, output: Path) -> None:
+    rows, columns = _placed(plan), OPTODE_COLUMNS[2:8]
+    optodes = {
+        role: np.array([[row[key] or 0 for key in columns] for row in rows if row["role"] == role])
+        for role in ROLES
+    }
+    anatomy, title = plan.first_anatomy, f"{plan.study.name}: as modelled"
+    save(body_and_optodes(anatomy, plan.region, optodes, title=title), [str(output)])

@@ -1,0 +1,151 @@
+"""The stage that traces one Green's function."""
+
+import logging
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+from mcfmt.errors import InputError
+from mcfmt.jobs.job import stage
+from mcfmt.jobs.machine import ONE_CORE, Machine
+from mcfmt.scene.anatomy import Anatomy, Wavelength
+from mcfmt.scene.optodes import Optode
+from mcfmt.scene.placement import place
+from mcfmt.scene.region import region
+from mcfmt.scene.shapes import Box
+from mcfmt.store.kinds import Labelled
+from mcfmt.store.runs import read_simulation
+from mcfmt.study.plan import Plan
+from mcfmt.transport.kernel import PHYSICS_VERSION
+from mcfmt.transport.results import Simulation
+
+# Numba is imported only by the jobs that trace photons.
+if TYPE_CHECKING:
+    from mcfmt.transport.experiment import Experiment
+    from mcfmt.transport.packing import Stage
+
+logger = logging.getLogger(__name__)
+
+# "model" functions make the Jacobian. "data" functions make simulated measurements: they have
+# other random streams, and lie on the anatomy's own voxels around the dye.
+Purpose = Literal["model", "data"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """What many functions share: the body as a model sees it, and where light is tallied."""
+
+    wavelength: Wavelength
+    purpose: Purpose
+    ignored: tuple[str, ...]
+    box: Box | None
+    binning: int
+    exits: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """With the anatomy, this determines a Green's function."""
+
+    setting: Setting
+    optode: Optode
+    index: int
+    photons: int
+    rel_error: float | None
+    seed: int
+    roulette: float
+    variance_reduction: bool
+
+
+def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
+    study, index, for_data = plan.study, int(number) - 1, folder == "data"
+    if not 0 <= index < len(plan.listed(role)) or not (optode := plan.listed(role)[index]):
+        raise InputError(f"there is no {role} number {number}")
+    simulated = study.measurements.simulated
+    setting = Setting(
+        wavelength="excitation" if role == "source" else "emission",
+        purpose="data" if for_data else "model",
+        ignored=tuple(study.inclusions) if folder == "mc_blind" else (),
+        box=study.region.box.solid() if study.region.box and not for_data else None,
+        binning=1 if for_data else study.region.binning,
+        exits=role == "source" and study.tallies_exits,
+    )
+    return Task(
+        setting=setting,
+        optode=optode,
+        index=index,
+        photons=(simulated.photons if for_data and simulated else None) or study.photons_to_trace,
+        rel_error=study.rel_error,
+        seed=study.seed,
+        roulette=study.roulette,
+        variance_reduction=study.variance_reduction,
+    )
+
+
+def tasks_of(plan: Plan, folder: str) -> list[Task]:
+    return [task_of(plan, folder, *each) for each in plan.numbered()]
+
+
+@lru_cache(maxsize=4)
+def _packed(anatomy: Anatomy, setting: Setting) -> "Stage":
+    """Jobs that share a process share the packed volume too, on the host and on the GPU."""
+    from mcfmt.transport.packing import Stage
+
+    volume = anatomy.without(setting.ignored).at(setting.wavelength)
+    box = anatomy.dye_bounds() if setting.purpose == "data" else setting.box
+    return Stage.of(volume, region(volume, box, binning=setting.binning), exits=setting.exits)
+
+
+def experiment_of(anatomy: Anatomy, task: Task) -> "Experiment":
+    from mcfmt.transport.experiment import Experiment
+
+    packed = _packed(anatomy, task.setting)
+    return Experiment(
+        packed,
+        place(packed.volume, task.optode),
+        seed=task.seed,
+        purpose=task.setting.purpose,
+        index=task.index,
+        roulette=task.roulette,
+        variance_reduction=task.variance_reduction,
+    )
+
+
+@stage(version=PHYSICS_VERSION)
+def trace(
+    anatomy: Anatomy, task: Task, *, machine: Machine = ONE_CORE, earlier: Simulation | None = None
+) -> Labelled:
+    """Whatever photons of this function the `earlier` result holds are kept."""
+    from mcfmt.transport.precision import Goal, pursue
+
+    experiment = experiment_of(anatomy, task)
+    if earlier and (not experiment.made(earlier._identity) or earlier.photons > task.photons):
+        earlier = None
+    with machine.acquire() as device:
+        result = pursue(experiment, Goal(task.photons, task.rel_error), device, earlier)
+    kept = f", {earlier.photons} of them kept from before" if earlier else ""
+    seconds = result.transport_seconds
+    logger.info("%d photons in %.3f s on %s%s", result.photons, seconds, device.name, kept)
+    facts = {
+        "adjoint": task.setting.wavelength == "emission",
+        "optode": task.optode.name,
+        "anatomy": anatomy.digest,
+        "finished": time.time(),
+        "threads": getattr(device, "threads", 1),
+        "strategy": machine.strategy,
+        "worker": -1 if machine.worker is None else machine.worker,
+    }
+    return Labelled(result, facts)
+
+
+def holds(anatomy: Anatomy, task: Task, path: str) -> bool:
+    """For a file without a digest: whether its photons are those that the task asks for."""
+    found = read_simulation(path)[0]
+    stopped_early = bool(task.rel_error and found.converged and found.photons < task.photons)
+    if stopped_early:
+        from mcfmt.transport.precision import relative_error
+
+        stopped_early = relative_error(found) <= (task.rel_error or 0)
+    enough = stopped_early or found.photons == task.photons
+    return enough and experiment_of(anatomy, task).made(found._identity)

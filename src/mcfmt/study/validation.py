@@ -1,0 +1,113 @@
+"""Everything that can be found wrong with a study before a photon runs."""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+
+from mcfmt.errors import InputError, concerning
+from mcfmt.formats.mcx.output import count_gates
+from mcfmt.formats.volumes import read_image
+from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.optodes import Isotropic
+from mcfmt.scene.region import integrate, tissue_volume
+from mcfmt.study.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+OPTODE_COLUMNS = ("role", "name", "x_mm", "y_mm", "z_mm", "dx", "dy", "dz", "moved_mm")
+
+
+def validate(plan: Plan) -> None:
+    study = plan.study
+    for case in study.cases:
+        anatomy = plan.anatomy(case)
+        if study.measurements.simulated and anatomy.dye_bounds() is None:
+            raise InputError(
+                f"measurements.simulated: {case} has no dye; give a tissue a concentration"
+            )
+        place_optodes(anatomy, plan.optodes)
+        _check_mc2(plan, case)
+    grid = plan.region
+    with concerning("region"):
+        tissue = tissue_volume(anatomy.at("excitation"), grid)
+    _check_targets(plan, anatomy, grid, tissue > 0)
+    _check_scans(plan)
+    _check_region_fit(plan, anatomy)
+    if study.backdrop:
+        with concerning("backdrop"):
+            read_image(plan.data_dir / study.backdrop)
+
+
+def _check_mc2(plan: Plan, case: str) -> None:
+    for role in ROLES if plan.study.mc2 else ():
+        with concerning(f"mc2.{role}s"):
+            paths = plan.mc2_files(case, role)
+            if len(set(paths)) < len(paths):
+                raise InputError("it names one file for all; put {name} in it")
+            shape = plan.mcx_frame.shape
+            for path in paths:
+                count_gates(path, shape)
+
+
+def _check_scans(plan: Plan) -> None:
+    settings, has_sigma = plan.study.reconstruction, False
+    for key in ("calibration", "measurements"):
+        if (scan := getattr(plan.study, key)) and (scan.file or scan.cameras):
+            with concerning(f"{key}.file" if scan.file else key):
+                data = plan.scan(key)
+            has_sigma = key == "measurements" and data.sigma is not None
+            for section in ("reconstruction", "region_fit"):
+                noise = getattr(getattr(plan.study, section), "noise", None)
+                if noise and data.sigma is None and not noise.variance(data.values).all():
+                    raise InputError(f"{section}.noise: it is zero for a value of 0; add a floor")
+    if settings.lam == "discrepancy" and not (settings.noise or has_sigma):
+        raise InputError("reconstruction.lambda: discrepancy needs the noise; add that key")
+
+
+def place_optodes(anatomy: Anatomy, optodes: Optodes) -> list[dict[str, Any]]:
+    rows = []
+    for role, _, on_surface in anatomy.placed(optodes):
+        for optode, placed in zip(optodes[role], on_surface, strict=True):
+            direction = (None,) * 3 if isinstance(placed, Isotropic) else placed.direction
+            moved = math.dist(optode.position, placed.position)
+            values = (role, optode.name, *placed.position, *direction, moved)
+            rows.append(dict(zip(OPTODE_COLUMNS, values, strict=True)))
+    return rows
+
+
+def _check_targets(plan: Plan, anatomy: Anatomy, grid: Grid, in_body: np.ndarray) -> None:
+    for name, target in plan.study.targets.items():
+        if not anatomy.mask(target.tissues).any():
+            raise InputError(f"targets.{name}.tissues: later shapes cover them; reorder the shapes")
+        if target.within and not np.any(target.within.solid().contains(*grid.centres()) & in_body):
+            raise InputError(f"targets.{name}.within: holds no voxel of the region; enlarge it")
+    places = [target.within for target in plan.study.targets.values()]
+    if alike := [name for name, t in plan.study.targets.items() if places.count(t.within) > 1]:
+        logger.warning(
+            "targets: %s are sought in the same place, so each gets the yield and the centre of "
+            "all; give each its own `within`",
+            ", ".join(alike),
+        )
+    if plan.study.reconstruction.sweep and not places:
+        logger.warning("reconstruction.sweep has no effect without targets; add some")
+    groups = {"calibration.concentrations": plan.study.mentions()["calibration.concentrations"]}
+    for name, tissues in plan.study.region_fit.regions.items() if plan.study.region_fit else ():
+        groups[f"region_fit.regions.{name}"] = tissues
+    for key, names in groups.items():
+        wanted = names or key.startswith("region_fit")
+        if wanted and not integrate(anatomy.mask(names), anatomy.grid, grid).any():
+            raise InputError(f"{key}: none of it lies in the region; enlarge that, or remove it")
+
+
+def _check_region_fit(plan: Plan, anatomy: Anatomy) -> None:
+    if not plan.study.region_fit:
+        return
+    regions = plan.study.region_fit.regions.values()
+    shares = [integrate(anatomy.mask(each), anatomy.grid, plan.region).ravel() for each in regions]
+    if np.linalg.matrix_rank(np.array(shares)) < len(shares):
+        raise InputError("region_fit.regions: one is the sum of others, or repeats one; remove it")
+    if (pairs := plan.pairs) <= len(shares):
+        raise InputError(f"region_fit.regions: {pairs} pairs cannot tell them apart; merge some")

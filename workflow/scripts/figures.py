@@ -1,5 +1,0 @@
-from mcfmt.study import pictures
-from mcfmt.study.console import script_job
-
-with script_job(snakemake) as job:
-    pictures.draw_image(job.input, job.params.study, job.output)

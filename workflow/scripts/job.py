@@ -1,0 +1,3 @@
+from mcfmt.jobs.running import run_script
+
+run_script(snakemake)
