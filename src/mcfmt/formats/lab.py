@@ -2,30 +2,33 @@
 
 import logging
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mcfmt.errors import InputError, concerning
 from mcfmt.formats import nirfast
-from mcfmt.formats.headers import LENGTH, PER_LENGTH, Column
-from mcfmt.formats.sheets import Row, name_key, read_sheet
-from mcfmt.formats.text import natural_order
+from mcfmt.formats.tables.cells import is_error
+from mcfmt.formats.tables.headers import Column
+from mcfmt.formats.tables.scans import ACTIVE, read_scan_table
+from mcfmt.formats.tables.sheets import Row, read_sheet
+from mcfmt.formats.tables.units import LENGTH, PER_LENGTH
+from mcfmt.formats.text import name_key, natural_order
 from mcfmt.measurements import Channels, Measurements
 from mcfmt.scene.vectors import Vector, point
 
 logger = logging.getLogger(__name__)
 
-_ACTIVE = Column("active enabled on use used include", numeric=False)
 _OPTODES = {
-    "name": Column("name id optode label num number channel", required=True, numeric=False),
+    "name": Column(
+        "name id optode label num number channel", required=True, numeric=False, totals=True
+    ),
     "role": Column("role type kind", numeric=False),
     **{a: Column(f"{a} pos{a} position{a}", LENGTH, required=True) for a in "xyz"},
     **{f"d{a}": Column(f"d{a} dir{a} direction{a} u{a} v{a} n{a}") for a in "xyz"},
-    "active": _ACTIVE,
+    "active": ACTIVE,
 }
 _ROLES = {"source": "source sources src s both", "detector": "detector detectors det d both"}
 
@@ -54,16 +57,6 @@ _TISSUES = {
     },
     **{f"{key}_emission": _at("emission em", column) for key, column in _OPTICS.items()},
 }
-_MEASUREMENTS = {
-    "source": Column("source src sourcename sourceid", required=True, numeric=False),
-    "detector": Column("detector det detectorname detectorid", required=True, numeric=False),
-    "fluorescence": Column("fluorescence emission fluo fl flamplitude value", required=True),
-    "excitation": Column("excitation exc ex xamplitude intrinsic"),
-    "sigma": Column("sigma sd std stderr uncertainty"),
-    "saturated": Column("saturated", numeric=False),
-    "active": _ACTIVE,
-}
-_SATURATED = ("sat", "saturated", "over", "overflow", "ovf", "overrange")
 
 
 @dataclass(frozen=True)
@@ -80,6 +73,12 @@ def read_optodes(path: Path, role: str) -> list[Placement]:
     own, (other,) = titles.pop(role), titles.values()
     named = replace(_OPTODES["name"], names=" ".join((_OPTODES["name"].names, *own)))
     sheet, found = read_sheet(path, _OPTODES | {"name": named}, (*own, "optode"), other), {}
+    for line, note in sheet.body.dividers if "role" not in sheet.units else ():
+        if (
+            re.fullmatch(r"\W*(source|detector)s?( \w+)?\W*", note, re.I)
+            and line < sheet.rows[-1].line
+        ):
+            raise sheet.reading.error(path, line, "starts another table; add the column role")
     for row in sheet.rows:
         given = name_key(row.name("role")) if "role" in sheet.units else role
         if not any(given in words.split() for words in _ROLES.values()):
@@ -120,6 +119,9 @@ def read_tissues(path: Path) -> tuple[dict[str, dict[str, Any]], dict[int, str]]
 
 
 def _optics(row: Row, suffix: str) -> dict[str, float]:
+    for key in _OPTICS:
+        if is_error(text := row.text(key + suffix)):
+            raise row.error(f"{key + suffix} is {text}; mend the formula, or leave the cell empty")
     values = {key: row.number(key + suffix) for key in _OPTICS if row.text(key + suffix)}
     found = {key: round(value, 12) for key, value in values.items() if not math.isnan(value)}
     redundant = {"mus", "musp", "g"} <= found.keys()
@@ -131,32 +133,13 @@ def _optics(row: Row, suffix: str) -> dict[str, float]:
 
 
 def read_channels(path: Path) -> Channels:
+    return _channels(path, all_commented=False)
+
+
+def _channels(path: Path, all_commented: bool) -> Channels:
     if path.suffix.lower() == ".paa":
         return nirfast.read_data(path)
-    sheet = read_sheet(path, _MEASUREMENTS, ("measurement", "data", "scan"))
-    own = sheet.units["fluorescence"]
-    for key in ("sigma", "excitation"):
-        if (unit := sheet.units.get(key)) and unit != own and (own or key == "sigma"):
-            if key == "sigma":
-                raise InputError(f"{path}: sigma is in {unit}; give it in the fluorescence's unit")
-            logger.warning(
-                "%s: fluorescence (%s) and excitation (%s) are not converted", path, own, unit
-            )
-    faults = []
-    for row in sheet.rows:
-        words = {key: row.text(key).lower() for key in ("fluorescence", "excitation")}
-        for key, word in words.items():
-            if word in (*_SATURATED, "off"):
-                row.cells[key] = math.inf if word in _SATURATED else math.nan
-        off = not row.flag("active", True) or "off" in words.values()
-        faults.append("switched off" if off else "saturated" * row.flag("saturated", False))
-    numbers = {
-        key: np.array([row.number(key) for row in sheet.rows])
-        for key in ("fluorescence", "excitation", "sigma")
-        if key in sheet.units
-    }
-    pairs = [(row.name("source"), row.name("detector")) for row in sheet.rows]
-    return Channels(pairs, faults, **numbers)
+    return read_scan_table(path, all_commented)
 
 
 def read_measurements(
@@ -164,10 +147,11 @@ def read_measurements(
 ) -> Measurements:
     """Read a table of source, detector and fluorescence: CSV, TSV, xlsx, MATLAB or NIRFAST's .paa.
 
+    It may also be a matrix, with a row for each source and a column for each detector.
     Channels that are empty, switched off, or at or above `saturation` are left out, and listed in
     the result's `left_out`.
     """
-    channels = read_channels(Path(path))
+    channels = _channels(Path(path), all_commented=True)
     with concerning(path):
         data = channels.screened(saturation).measurements(calibrated=calibrated)
     warn_of_left_out(data, path)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from mcfmt.errors import InputError
 from mcfmt.formats import slicer
-from mcfmt.formats.cells import Reading, name_of, readings
 from mcfmt.formats.lab import Placement, read_optodes
+from mcfmt.formats.tables.cells import Reading, name_of
+from mcfmt.formats.tables.readings import readings
 from mcfmt.formats.volumes import World
 from mcfmt.scene.vectors import Vector
 

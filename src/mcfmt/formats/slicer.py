@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats.cells import Cell, Reading, name_of
-from mcfmt.formats.headers import LENGTH, Column
 from mcfmt.formats.lab import Placement
-from mcfmt.formats.sheets import name_key, read_sheet
-from mcfmt.formats.text import natural_order, parsing, read_text
+from mcfmt.formats.tables.cells import Cell, Reading, name_of
+from mcfmt.formats.tables.headers import Column
+from mcfmt.formats.tables.sheets import read_sheet
+from mcfmt.formats.tables.units import LENGTH
+from mcfmt.formats.text import name_key, natural_order, parsing, read_text
 from mcfmt.formats.volumes import World
 from mcfmt.scene.vectors import Vector, point
 

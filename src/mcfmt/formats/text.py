@@ -1,6 +1,7 @@
 """Read users' text files, whichever editor or system saved them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,12 @@ def read_text(path: Path) -> str:
     if not (found := from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0)):
         raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
     return str(min(found, key=lambda match: match.encoding == "cp1252"))
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only as a spreadsheet may change them: in case, or 01 and 1."""
+    text = unicodedata.normalize("NFKC", name).strip().casefold()
+    return re.sub(r"(?<![\d.])0+(?=\d)", "", re.sub(r"^(\d+)[.,]0+$", r"\1", text))
 
 
 def natural_order(name: str) -> str:

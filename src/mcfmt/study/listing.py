@@ -7,7 +7,7 @@ from typing import Any
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.formats import point_lists
-from mcfmt.formats.sheets import name_key
+from mcfmt.formats.text import name_key
 from mcfmt.formats.volumes import World
 from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.surface import inward_normal

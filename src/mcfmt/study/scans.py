@@ -11,7 +11,7 @@ from mcfmt.errors import InputError, concerning
 from mcfmt.formats import tiff
 from mcfmt.formats.camera import read_counts
 from mcfmt.formats.lab import read_channels
-from mcfmt.formats.sheets import name_key
+from mcfmt.formats.text import name_key
 from mcfmt.measurements import Channels, Measurements
 from mcfmt.scene.optodes import Detector, names_of
 from mcfmt.scene.vectors import Floats

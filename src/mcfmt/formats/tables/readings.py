@@ -1,11 +1,8 @@
-"""The cells of a table as text, from CSV, TSV, xlsx or MATLAB."""
+"""The rows of a file, from CSV, TSV, aligned text, xlsx or MATLAB."""
 
 import csv
-import io
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,60 +10,44 @@ import numpy as np
 
 from mcfmt.errors import InputError
 from mcfmt.formats.matlab import read_variables
-from mcfmt.formats.text import parsing, read_text
-
-Cell = str | float  # a float was stored as a number, so its decimal mark is not in doubt
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One way to see a file as rows, each with its number in the file."""
-
-    rows: list[tuple[int, list[Cell]]]
-    delimiter: str = ""
-    sheet: str = ""
+from mcfmt.formats.tables import aligned
+from mcfmt.formats.tables.cells import Line, Reading, cell_of
+from mcfmt.formats.tables.workbooks import read_workbook
+from mcfmt.formats.text import read_text
 
 
 def readings(path: Path) -> Iterator[Reading]:
     """One for each sheet of a workbook, and for each delimiter of a text file."""
     match path.suffix.lower():
         case ".xlsx" | ".xlsm":
-            yield from _workbook(path)
+            yield from read_workbook(path)
         case ".mat":
             yield from _matlab(path)
         case ".xls" | ".ods" | ".numbers":
             raise InputError(f"{path}: this kind of workbook cannot be read; save it as .xlsx")
         case _:
-            text = read_text(path)
-            for delimiter in "\t;,| ":
-                lines = io.StringIO(text, newline=None)
-                reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-                with parsing(path, "a table"):
-                    rows = [(reader.line_num, [_cell(text) for text in row]) for row in reader]
-                yield Reading(rows, delimiter)
+            text = read_text(path).replace("\0", "").rstrip("\x1a")  # DOS's end of file
+            lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            for delimiter in "\t;,|":
+                if delimiter in text:
+                    yield Reading(_delimited(path, lines, delimiter), delimiter)
+            yield Reading(aligned.words(lines), " ", lines=lines)
 
 
-def name_of(cell: Cell) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
-
-
-def _cell(value: Any) -> Cell:
-    if isinstance(value, int | float | np.number | np.bool_):
-        return float(value)
-    return "" if value is None else str(value).replace("\0", "").strip()
-
-
-def _workbook(path: Path) -> list[Reading]:
-    from openpyxl import load_workbook
-
-    found = []
-    with parsing(path, "xlsx"), warnings.catch_warnings(), path.open("rb") as file:
-        warnings.simplefilter("ignore")  # about styles
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some programs record them wrongly
-            rows = [[_cell(value) for value in row] for row in sheet.iter_rows(values_only=True)]
-            found.append(Reading(list(enumerate(rows, 1)), sheet=sheet.title))
-    return found
+def _delimited(path: Path, lines: list[str], delimiter: str) -> list[Line]:
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    rows: list[Line] = []
+    start = 1
+    try:
+        for texts in reader:
+            spread = reader.line_num > start  # then keep the line breaks, which show a stray quote
+            rows.append((start, [text.strip(" " if spread else None) for text in texts]))
+            start = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{path}, row {start}: a cell has no end; close or remove its quote"
+        ) from None
+    return rows
 
 
 def _matlab(path: Path) -> Iterator[Reading]:
@@ -77,12 +58,20 @@ def _matlab(path: Path) -> Iterator[Reading]:
             struct, _, field = name.rpartition(".")
             sheets[struct][field] = np.atleast_1d(np.array(value, object))
     for title, arrays in sheets.items():
+        notes = _texts(arrays) + (_texts(sheets.get("", {})) if title else [])
         vectors = {name: a for name, a in _by_pair(path, arrays).items() if a.ndim == 1}
         length = max(map(len, vectors.values()), default=0)
         if short := [name for name, array in vectors.items() if 1 < len(array) < length]:
             raise InputError(f"{path}: {short[0]} has fewer than {length} values; give one a row")
-        columns = [[name, *map(_cell, a)] for name, a in vectors.items() if len(a) == length]
-        yield Reading(list(enumerate(map(list, zip(*columns, strict=True)))), sheet=title)
+        columns = [[name, *map(cell_of, a)] for name, a in vectors.items() if len(a) == length]
+        rows = list(enumerate(map(list, zip(*columns, strict=True))))
+        yield Reading(rows, sheet=title, notes=notes)
+
+
+def _texts(arrays: dict[str, Any]) -> list[str]:
+    """Such as units = 'cm'."""
+    single = {name: array.item() for name, array in arrays.items() if array.size == 1}
+    return [f"{name}: {text}" for name, text in single.items() if isinstance(text, str)]
 
 
 def _by_pair(path: Path, arrays: dict[str, Any]) -> dict[str, Any]:
