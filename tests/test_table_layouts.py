@@ -58,7 +58,8 @@ def check(path, expected):
         assert outcome(path) == expected
 
 
-GAP = {"1 1": 10.5, "1 2": "not a number"}
+NAN = "not a number"
+GAP = {"1 1": 10.5, "1 2": NAN}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,8 @@ def test_an_empty_cell_moves_no_other(text, content, expected):
         (f'{LONG},notes\n1,1,2.5,"loose\n1,2,3.5,\n1,3,4.5,', "row 2: a quote runs on"),
         (f'{LONG},notes\n1,1,2.5,a\n1,2,3.5,"\n1,3,4.5,"\n1,4,1.5,', "row 3: a quote runs on"),
         (f'{LONG},"notes\n1,1,2.5,a"\n1,2,3.5,', "row 1: a quote runs on"),
+        (f'{LONG},notes\nA,B,2.5,"a\nA,C,sat,b"', "row 2: a quote runs on"),
+        (f'{LONG}\n1,1,2.5\n1",2,3.5', "row 3: source is 1.; remove the stray quote"),
         (f'"Scan 3\n{LONG}\n1,1,2.5', "row 1: a quote hides the header"),
         (f'{LONG},notes\n1,1,2.5,"two,\nlines"\n1,2,3.5,5" lens', {"1 1": 2.5, "1 2": 3.5}),
         pytest.param(f'{LONG}\n"' + "1,1,2.5\n" * 20000, "row 2: a cell has no end", id="long"),
@@ -187,6 +190,7 @@ def test_merged_and_hidden_rows(book, caplog):
         ("relative fluorescence", 2),
         ("value (photodiode analog)", 2),
         *[(title, None) for title in ("log fluorescence", "value (OD)", "-log10(value)")],
+        *[(f"value ({unit})", None) for unit in ("O.D.", "neper", "bel", "‰")],
         *[(title, None) for title in ("value %", "% value", "value (dBV)", "value (20 log10)")],
     ],
 )
@@ -234,7 +238,11 @@ def test_a_relative_sigma(text, book, title, cell):
 
 
 @pytest.mark.parametrize(
-    "note", ["All in Centimeters", "Positions (in)", "inches", "units: m", "in microns", "[µm]"]
+    "note",
+    [
+        *("All in Centimeters", "Positions (in)", "inches", "units: m", "in microns", "[µm]"),
+        *("Positions in dm", "Positions (px)", "Voxel coordinates"),
+    ],
 )
 def test_another_length_in_any_note_is_refused(text, book, note):
     table, rows = "name,x,y,z\nA,1,2,3", [["name", *"xyz"], ["A", 1, 2, 3]]
@@ -254,7 +262,7 @@ def test_units_in_a_column_a_variable_or_a_sheets_title(text, book, tmp_path):
     for path in (tmp_path / "o.mat", sheet, text("name,x,y,z,unit\nA,1,2,3,m")):
         with pytest.raises(InputError, match="speaks of"):
             read_optodes(path, "source")
-    for note in ("Values per centimetre", "cm⁻¹", "in 1/m", "inverse centimeters"):
+    for note in ("Values per centimetre", "cm⁻¹", "in 1/m", "inverse centimeters", "OD per mm"):
         with pytest.raises(InputError, match="speaks of"):
             read_tissues(text(f"name,mua\nliver,1\n# {note}"))
 
@@ -316,3 +324,52 @@ def test_matrices_on_several_sheets_are_matched_by_name(book):
     assert data.left_out == ((("S2", "D1"), "not a number"),)
     check(book(mouse1=emitted, mouse2=emitted), "all fit")
     check(book(fl=emitted[:2], exc=emitted), "lacks the pair")
+
+
+BARE = {"1 1": 1.5, "1 2": 2.5, "2 1": 4.5, "2 2": 5.5}
+UNSURE = "or name a matrix's rows and columns"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1.5,2.5\n4.5,5.5", BARE),
+        ("Mouse 3\n1,5;2,5\n\n4,5;5,5", BARE),
+        ("# mouse 3\n1.5e+00 2.5e+00\n4.5e+00 5.5e+00", BARE),
+        ("900,40,7\n35,,800", {"1 1": 900, "1 2": 40, "1 3": 7, "2 1": 35, "2 3": 800, "2 2": NAN}),
+        ("D1,D2\n1.5,2.5\n4.5,5.5", {"1 D1": 1.5, "1 D2": 2.5, "2 D1": 4.5, "2 D2": 5.5}),
+        ("S1,S2\n1.5,4.5\n2.5,5.5", {"S1 1": 1.5, "S1 2": 2.5, "S2 1": 4.5, "S2 2": 5.5}),
+        ("S1,1.5,2.5\nS2,4.5,5.5", {"S1 1": 1.5, "S1 2": 2.5, "S2 1": 4.5, "S2 2": 5.5}),
+        ('"D1" "D2"\n"S1" 1.5 2.5\n"S2" 4.5 5.5', MATRIX),
+        ("     S1   S2\nD1  1.5  4.5\nD2  2.5  5.5", MATRIX),
+        ("In dB\n1.5,2.5\n4.5,5.5", "speaks of db"),
+        ("Excitation\n1.5,2.5\n4.5,5.5", "no matrix of fluorescence"),
+        ("1.5 2.5 3.5\n4.5     6.5", "row 2: has .* cells"),
+        ("1.5,2.5\n4.5,5.5,6.5", "row 2: has more cells"),
+        ("1,1,10.5\n1,2,11.5\n2,1,12.5", UNSURE),
+        ("1,1,900\n1,2,40\n2,1,35", UNSURE),
+        ("10,1.5,2.5\n20,4.5,5.5", UNSURE),
+        ("0,1,2\n1.5,2.5,3.5\n4.5,5.5,6.5", UNSURE),
+        ("D1,D2,D3\n1,2.5,3.5\n2,5.5,6.5", UNSURE),
+        ("u,v,counts\n1.5,2.5,3.5\n4.5,5.5,6.5", UNSURE),
+        ("A row for each detector\n1.5,2.5\n4.5,5.5", UNSURE),
+    ],
+)
+def test_a_matrix_without_names_is_numbered_or_refused(text, content, expected):
+    check(text(content), expected)
+
+
+def test_bare_matrices_in_a_workbook_and_from_matlab(book, tmp_path, caplog):
+    emitted = np.array([[1.5, 2.5], [4.5, 5.5]])
+    light = {"fluorescence": emitted, "excitation": 3 * emitted}
+    savemat(tmp_path / "s.mat", light)
+    for path in (tmp_path / "s.mat", book(**{key: a.tolist() for key, a in light.items()})):
+        caplog.clear()
+        check(path, BARE)
+        assert "a row for each source; its sources and detectors are numbered" in caplog.text
+        assert read_measurements(path).excitation.tolist() == [4.5, 7.5, 13.5, 16.5]
+
+
+def test_a_factor_in_a_header_is_warned_of(text, caplog):
+    check(text(f"{LONG} (×1000)\n1,1,2"), {"1 1": 2})
+    assert "without its factor" in caplog.text

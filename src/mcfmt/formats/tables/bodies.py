@@ -40,7 +40,7 @@ def read_body(
     reading = header.reading
     numeric = [bool(column and column.numeric) for column in columns]
     below = [row for row in reading.rows if row[0] > header.line]
-    if reading.delimiter == " ":
+    if reading.lines:
         below = list(aligned.rows_below(path, reading, header.line, numeric))
     elif reading.delimiter:
         needed = sum(bool(column and column.required) for column in columns)

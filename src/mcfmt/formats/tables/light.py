@@ -24,6 +24,7 @@ _DECADES = {
     "log10": 1.0,
     "log2": math.log10(2),
 }
+_FACTOR = re.compile(r"(^[x/]|[×*])10|^10{2,}s?$|1e[-+]?\d|thousand|million")
 _UNSTATED = re.compile(r"|a\.?u\.?|arb.*|rel.*|\d+nm")
 
 
@@ -71,8 +72,12 @@ def checked_scales(sheets: Mapping[str, Sheet], notes: Sequence[str]) -> dict[st
         logger.warning(
             "%s: fluorescence (%s) and excitation (%s) are not brought to one unit", path, own, unit
         )
-    if "db" in scales.values():
-        logger.warning("%s: dB is taken for 10 log10 of the light, not 20", path)
+    for key, unit in units.items():
+        if _FACTOR.search(unit):
+            logger.warning("%s: %s is read as written, without its factor (%s)", path, key, unit)
+    for key in logs:
+        law = "10 log10 (not 20)" if scales[key].startswith("db") else scales[key]
+        logger.warning("%s: %s is taken for %s of the light, and made linear", path, key, law)
     return scales
 
 

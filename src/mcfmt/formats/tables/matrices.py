@@ -18,7 +18,7 @@ from mcfmt.formats.text import name_key
 logger = logging.getLogger(__name__)
 
 _ROLES = {"source": "sources?|src|s", "detector": "detectors?|det|d"}
-_OTHER = {"source": "detector", "detector": "source"}
+OTHER = {"source": "detector", "detector": "source"}
 _FILLERS = {"x", "by", "vs", "id", "name", "no", "number", "index"}
 _NAME = Column("", required=True, numeric=False, totals=True)
 _VALUE = Column("", required=True)
@@ -41,7 +41,7 @@ def _corner_roles(cell: Cell) -> list[str]:
     return roles if len(set(roles)) == len(words) else []
 
 
-def _role_of(names: Sequence[str]) -> str | None:
+def role_of(names: Sequence[str]) -> str | None:
     """As S1, src_2 or DetA show it."""
     for role, words in _ROLES.items():
         form = re.compile(rf"#?(?:{words})(?:[ _#-]*\d+|[ _-]\w+|(?<=\w\w\w)[a-z])", re.I)
@@ -60,7 +60,7 @@ def _heads_matrix(corner: Cell, titles: Sequence[Cell], layout: Layout) -> bool:
     roles = _corner_roles(corner)
     if not names or any(layout.meaning(name)[0] for name in names):
         return False
-    if len(roles) == 2 or _role_of(names):
+    if len(roles) == 2 or role_of(names):
         return len(names) > 1 or bool(roles)
     if len(names) < 2 or not (roles or corner == "" or layout.meaning(corner)[0]):
         return False
@@ -80,8 +80,8 @@ def matrix_in(reading: Reading, layout: Layout) -> Header | None:
         for corner in (first, first - 1) if first < len(cells) else ():
             if corner < 0 or not _heads_matrix(cells[corner], cells[corner + 1 :], layout):
                 continue
-            if corner == first > 0 and _role_of([name_of(cell) for cell in cells[first:]]):
-                continue  # it is the first name, and the corner is empty
+            if corner == first and role_of([name_of(cell) for cell in cells[first:]]):
+                continue  # it is the first name, and the corner is empty or missing
             keys = [
                 "rows" if k == corner else "values" if k > corner and _is_named(cell) else None
                 for k, cell in enumerate(cells)
@@ -120,7 +120,7 @@ def read_matrix(path: Path, header: Header, layout: Layout, key: str) -> Sheet:
     def pairs(line: int, cells: Sequence[Cell]) -> list[Row]:
         full = [*cells, *[""] * (len(keys) - len(cells))]
         return [
-            Row(sheet, line, {role: full[corner], _OTHER[role]: name, key: full[k]})
+            Row(sheet, line, {role: full[corner], OTHER[role]: name, key: full[k]})
             for k, name in names.items()
         ]
 
@@ -172,9 +172,9 @@ def _check_shape(
 def _role_of_rows(
     path: Path, header: Header, rows: Sequence[Line], corner: int, titles: Sequence[str]
 ) -> str:
-    down = _role_of([name_of(cells[corner]) for _, cells in rows if corner < len(cells)])
-    across = _role_of(titles)
-    votes = {down, _OTHER.get(across or "")} - {None} if down != across else set()
+    down = role_of([name_of(cells[corner]) for _, cells in rows if corner < len(cells)])
+    across = role_of(titles)
+    votes = {down, OTHER.get(across or "")} - {None} if down != across else set()
     votes |= set(_corner_roles(header.cells[corner])[:1])
     if len(votes) != 1 or not (role := votes.pop()):
         raise header.reading.error(

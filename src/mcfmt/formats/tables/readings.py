@@ -51,7 +51,7 @@ def _delimited(path: Path, lines: list[str], delimiter: str) -> list[Line]:
 
 
 def _matlab(path: Path) -> Iterator[Reading]:
-    """Each struct is a sheet, and so are the variables outside any."""
+    """Each struct is a sheet, as are the variables outside any, and a matrix beside no vector."""
     sheets: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, value in read_variables(path).items():
         if isinstance(value, list | np.ndarray | str | int | float):
@@ -66,6 +66,10 @@ def _matlab(path: Path) -> Iterator[Reading]:
         columns = [[name, *map(cell_of, a)] for name, a in vectors.items() if len(a) == length]
         rows = list(enumerate(map(list, zip(*columns, strict=True))))
         yield Reading(rows, sheet=title, notes=notes)
+        for name, array in arrays.items() if length < 2 else ():
+            if array.ndim == 2:
+                rows = [(line, list(map(cell_of, row))) for line, row in enumerate(array, 1)]
+                yield Reading(rows, sheet=f"{title}.{name}".lstrip("."), notes=notes)
 
 
 def _texts(arrays: dict[str, Any]) -> list[str]:

@@ -15,6 +15,7 @@ from mcfmt.formats.tables import light
 from mcfmt.formats.tables.cells import Reading, plain
 from mcfmt.formats.tables.headers import Column, Header, Layout, header_in, no_header, only_fit
 from mcfmt.formats.tables.matrices import captions, matrix_in, read_matrix
+from mcfmt.formats.tables.numbering import completed
 from mcfmt.formats.tables.readings import readings
 from mcfmt.formats.tables.sheets import Row, Sheet, general_notes, sheet_below
 from mcfmt.formats.text import name_key
@@ -101,9 +102,12 @@ def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str]]:
     if tables:
         sheet = sheet_below(path, only_fit(path, tables, _HINTS), _LAYOUT)
         return {key: sheet for key in light.LIGHT if key in sheet.units}, general_notes(tried)
+    matrices = matrices or _unlabelled(path, tried)
     if not matrices:
         error = no_header(path, tried, _LAYOUT, _HINTS[0])
-        raise InputError(f"{error}; or start a matrix with the cell source/detector")
+        raise InputError(
+            f"{error}; or name a matrix's rows and columns, with source/detector in its corner"
+        )
     chosen = _by_quantity(path, matrices)
     used = {header.reading.sheet for header in chosen.values()}
     others = {header.reading.sheet for header in matrices}
@@ -112,6 +116,23 @@ def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str]]:
         logger.warning("%s: the sheets %s were not read", path, unread)
     sheets = {key: read_matrix(path, header, _LAYOUT, key) for key, header in chosen.items()}
     return sheets, general_notes(tried)
+
+
+def _unlabelled(path: Path, tried: Sequence[Reading]) -> list[Header]:
+    found = []
+    for reading, numbered in filter(None, map(completed, tried)):
+        if header := matrix_in(reading, _LAYOUT):
+            found.append(header)
+            if numbered:
+                logger.warning(
+                    "%s: taken for a matrix with a row for each %s; its %s are numbered from 1",
+                    reading.where(path),
+                    str(header.cells[0]).partition("/")[0],
+                    " and ".join(f"{role}s" for role in numbered),
+                )
+            if reading.delimiter:
+                break
+    return found
 
 
 def _quantity_in(title: str) -> str | None:

@@ -60,6 +60,8 @@ class Row:
             raise self.error(f"{key} is empty; fill it in")
         if is_error(text):
             raise self.error(f"{key} is {text}; mend the formula")
+        if text.count('"') % 2:
+            raise self.error(f"{key} is {text}; remove the stray quote")
         return text.strip()
 
     def number(self, key: str) -> float:

@@ -16,7 +16,7 @@ def swallowed(rows: Sequence[Line], delimiter: str, needed: int) -> Iterator[Fau
         for cell in cells:
             if isinstance(cell, str) and "\n" in cell and cell.count(delimiter) >= needed - 1:
                 pieces = cell.replace("\n", delimiter).split(delimiter)
-                if any(is_number(piece) for piece in pieces):
+                if any(map(is_number, pieces)) or cell.count(delimiter) >= len(rows[0][1]) - 1:
                     yield line, "a quote runs on into the rows below; close or remove it"
 
 

@@ -19,6 +19,8 @@ _SYMBOLS = {
     _METRE: "m",
     "inverse|reciprocal": "inv",
     "decibels?": "db",
+    r"o\.d\.?": "od",
+    "px": "pixels",
     "per ?cent(?:ages?)?|pct": "%",
 }
 
@@ -29,10 +31,13 @@ def _word(pattern: str) -> str:
 
 
 _WORDS = {re.compile(_word(words)): symbol for words, symbol in _SYMBOLS.items()}
-_LOGS = r"db(?:[mwvc]|mv|uv|fs)?|log[ _]?(?:10|2|e)|ln|lg|od|optical density|absorbance|nepers?"
+_LOGS = (
+    r"db(?:[mwvc]|mv|uv|fs)?|log[ _]?(?:10|2|e)|ln|lg|od|optical density|absorbance"
+    "|nepers?|bels?"
+)
 # What makes light other than linear.
 SCALE = re.compile(
-    _word(rf"{_LOGS}|(?:natural )?log(?:arithm\w*)?|attenuation|rel(?:ative)?") + "|%"
+    _word(rf"{_LOGS}|(?:natural )?log(?:arithm\w*)?|attenuation|rel(?:ative)?") + "|[%‰]"
 )
 # In a note, "log", "m", "in" and "%" have other meanings too.
 _AS_UNIT = r"(?:\bin |[(\[]|(?:units?|scale)[ :=|]{{1,4}})(?P<unit>{})(?= *(?:$|[)\],;.|]))"
@@ -43,9 +48,11 @@ _SCALE_IN_NOTE = re.compile(
     + _AS_UNIT.format("%|log")
 )
 _LENGTH_IN_NOTE = re.compile(
-    _word("cm|mum|um|inch(?:es)?|zoll|pouces?|(?<=in )(?:m|voxels|pixels)")
+    _word("cm|mum|um|inch(?:es)?|zoll|pouces?|(?<=in )(?:d?m|voxels|pixels)")
+    + r"|\b(?:voxel|pixel)(?= (?:coord|ind|unit|position))"
+    + r"|\b(?:od|db)(?= ?(?:/|per ) ?mm)"
     + r"|(?:(?<=1/)|(?<=per ))m\b|\bm(?=\^?-1)|"
-    + _AS_UNIT.format("m|in|voxels?|pixels?")
+    + _AS_UNIT.format("d?m|in|voxels?|pixels?")
 )
 _SUBJECT = re.compile(
     r"unit|scale|grid|value|data|position|coord|xyz|optode|optic|propert|coeff|mua|mus"
@@ -75,7 +82,9 @@ def _mentions(pattern: re.Pattern[str], notes: Iterable[str]) -> Iterator[re.Mat
             amount = re.search(r"\d[ -]?$", before) and not (scaled or unit.startswith("log"))
             setting = re.match(r"[)\]]?[ :=|]*\d", after) and (not general or unit == "od")
             # LN is a lymph node too, and OD a right eye.
-            marked = before.endswith(("in ", "(", "[")) or after.startswith(("(", " of"))
+            marked = before.endswith(("in ", "(", "[")) or after.startswith(
+                ("(", "/", " of", " per")
+            )
             initials = unit in ("ln", "lg", "od") and not (general or marked or text == unit)
             if not (amount or setting or initials):
                 yield found
