@@ -131,6 +131,7 @@ def test_a_spreadsheets_error_is_no_comment_and_no_name(text, error):
         ("\ndetector,source,fluorescence\n1,2,3.5", "row 4: starts another table"),
         ("Second mouse\n1,2,3.5", "row 3: detector is empty"),
         ("S2", "row 3: detector is empty"),
+        ("SD,1,3.5", {"SD 1": 3.5}),
     ],
 )
 def test_each_row_is_read_listed_or_refused(text, rest, expected):
@@ -151,6 +152,9 @@ def test_what_a_workbook_does_not_hold_is_refused(book):
     check(book(a=[COLUMNS, [1, 1, 2], [1, 2, "=C2*2"]]), "row 3: fluorescence is a formula")
     check(book(a=[COLUMNS, [1, 1, datetime.date(2024, 5, 1)]]), "row 2: fluorescence is the date")
     check(book(a=[COLUMNS, [datetime.date(2024, 1, 2), 1, 1]]), "row 2: source is the date")
+    check(book(a=[COLUMNS, [1, 1, 2], ["=A2"]]), "row 3: source is a formula")
+    check(book(a=[["source", "D1", "=B1"], ["S1", 1.5, 2.5]]), "row 1: a title is a formula")
+    check(book(a=[[1.5, "=A1"], [3.5, 4.5], [5.5, 6.5]]), "row 1: fluorescence is a formula")
     check(book(a=[COLUMNS, [1, 1, True]]), "row 2: fluorescence is 'True'")
     check(book(a=[COLUMNS, [1, 1, 2, None, *COLUMNS]]), "row 2: starts another table")
     check(book(a=[[*COLUMNS, "twice"], [1, 1, 2, "=C2*2"]]), {"1 1": 2})
@@ -190,7 +194,7 @@ def test_merged_and_hidden_rows(book, caplog):
         ("relative fluorescence", 2),
         ("value (photodiode analog)", 2),
         *[(title, None) for title in ("log fluorescence", "value (OD)", "-log10(value)")],
-        *[(f"value ({unit})", None) for unit in ("O.D.", "neper", "bel", "‰")],
+        *[(f"value ({unit})", None) for unit in ("O.D.", "neper", "Np", "bel", "‰")],
         *[(title, None) for title in ("value %", "% value", "value (dBV)", "value (20 log10)")],
     ],
 )
@@ -241,7 +245,7 @@ def test_a_relative_sigma(text, book, title, cell):
     "note",
     [
         *("All in Centimeters", "Positions (in)", "inches", "units: m", "in microns", "[µm]"),
-        *("Positions in dm", "Positions (px)", "Voxel coordinates"),
+        *("Positions in dm", "Positions (px)", "Voxel coordinates", "in 0.1 mm"),
     ],
 )
 def test_another_length_in_any_note_is_refused(text, book, note):
@@ -262,6 +266,8 @@ def test_units_in_a_column_a_variable_or_a_sheets_title(text, book, tmp_path):
     for path in (tmp_path / "o.mat", sheet, text("name,x,y,z,unit\nA,1,2,3,m")):
         with pytest.raises(InputError, match="speaks of"):
             read_optodes(path, "source")
+    with pytest.raises(InputError, match="speaks of m,"):
+        read_optodes(text(",m,m,m\nname,x,y,z\nA,1,2,3"), "source")
     for note in ("Values per centimetre", "cm⁻¹", "in 1/m", "inverse centimeters", "OD per mm"):
         with pytest.raises(InputError, match="speaks of"):
             read_tissues(text(f"name,mua\nliver,1\n# {note}"))
@@ -270,6 +276,12 @@ def test_units_in_a_column_a_variable_or_a_sheets_title(text, book, tmp_path):
 @pytest.mark.parametrize("note", ["200 micron fibres", "Sex: M", "core (µm),200", "in millimetres"])
 def test_a_note_on_something_else_is_no_unit(text, note):
     assert read_optodes(text(f"{note}\nname,x,y,z\nA,1,2,3"), "source")[0].position == (1, 2, 3)
+
+
+@pytest.mark.parametrize("title", ["g (%)", "log10 n"])
+def test_a_pure_number_has_no_scale(text, title):
+    with pytest.raises(InputError, match="give plain numbers"):
+        read_tissues(text(f"name,mua,{title}\nliver,1,0.9"))
 
 
 def test_a_headers_unit_may_be_a_word(text):
@@ -292,6 +304,10 @@ def test_a_matrix_in_each_format(text, book, corner):
         ("detector,S1,S2\nD1,1.5,4.5\nD2,2.5,5.5", MATRIX),
         (",S1,S2\nD1,1.5,4.5\nD2,2.5,5.5", MATRIX),
         ("source,785\nsource,D1,D2,mean\nS1,1.5,2.5,2\nS2,4.5,5.5,5\nMean,3,4,3.5", MATRIX),
+        ("D2,D1,source\n2.5,1.5,S1\n5.5,4.5,S2", MATRIX),
+        ("S1,detector,S2\n1.5,D1,4.5\n2.5,D2,5.5", MATRIX),
+        ("source,D1,#REF!\nS1,1.5,2.5", "row 1: a title is #REF!"),
+        ("source,D1,D2\n,1.5,2.5\n,4.5,5.5", "row 2: source is empty"),
         ("source,1,2\n1,10.5,", GAP),
         ("src  1     2\n1    10.5", GAP),
         ("detector/source,1,2\n7,1.5,2.5", {"1 7": 1.5, "2 7": 2.5}),
@@ -342,6 +358,16 @@ UNSURE = "or name a matrix's rows and columns"
         ("S1,1.5,2.5\nS2,4.5,5.5", {"S1 1": 1.5, "S1 2": 2.5, "S2 1": 4.5, "S2 2": 5.5}),
         ('"D1" "D2"\n"S1" 1.5 2.5\n"S2" 4.5 5.5', MATRIX),
         ("     S1   S2\nD1  1.5  4.5\nD2  2.5  5.5", MATRIX),
+        ("1.5,2.5,\n4.5,5.5,", BARE),
+        ("Mouse 3,\n,\n1.5,2.5\n4.5,5.5\n,", BARE),
+        ("1.5,\n4.5,5.5", BARE | {"1 2": NAN}),
+        ("NaN,sat\n4.5,5.5", BARE | {"1 1": NAN, "1 2": "saturated"}),
+        ("1.5,2.5\n,\n4.5,5.5", "row 2: leaves the rows' numbers"),
+        (",\n1.5,2.5\n4.5,5.5", "row 1: leaves the rows' numbers"),
+        ("D1,D2\n,\n1.5,2.5\n4.5,5.5", "row 2: leaves the rows' numbers"),
+        ("# 0.5 0.5\n1.5 2.5\n4.5 5.5", "row 1: leaves the rows' numbers"),
+        ("2024,\n1.5,2.5\n4.5,5.5", "row 1: leaves the rows' numbers"),
+        ("S1,,\nS2,4.5,5.5", {"S1 1": NAN, "S1 2": NAN, "S2 1": 4.5, "S2 2": 5.5}),
         ("In dB\n1.5,2.5\n4.5,5.5", "speaks of db"),
         ("Excitation\n1.5,2.5\n4.5,5.5", "no matrix of fluorescence"),
         ("1.5 2.5 3.5\n4.5     6.5", "row 2: has .* cells"),
@@ -368,6 +394,11 @@ def test_bare_matrices_in_a_workbook_and_from_matlab(book, tmp_path, caplog):
         check(path, BARE)
         assert "a row for each source; its sources and detectors are numbered" in caplog.text
         assert read_measurements(path).excitation.tolist() == [4.5, 7.5, 13.5, 16.5]
+
+
+def test_a_gap_in_a_workbooks_bare_matrix(book):
+    check(book(a=[[1.5], [4.5, 5.5]]), BARE | {"1 2": NAN})
+    check(book(a=[[1.5, 2.5], [], [4.5, 5.5]]), "row 2: leaves the rows' numbers")
 
 
 def test_a_factor_in_a_header_is_warned_of(text, caplog):

@@ -7,7 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mcfmt.formats.tables import aligned, shifts
-from mcfmt.formats.tables.cells import Cell, Line, is_error, is_number, name_of, plain, text_of
+from mcfmt.formats.tables.cells import (
+    BLANK,
+    Cell,
+    Line,
+    Lost,
+    is_error,
+    is_number,
+    name_of,
+    plain,
+    text_of,
+)
 from mcfmt.formats.tables.headers import Column, Header
 from mcfmt.formats.tables.units import compact
 
@@ -16,6 +26,7 @@ logger = logging.getLogger(__name__)
 NO_UNIT = ("", "-", "unit", "units")
 NOTES = re.compile(r"|(note|comment|remark|unit|scale)s?|description|info")
 TOTALS = re.compile(r"(grand )?(totals?|sum|mean|average|avg|median|st?d|st\.? ?dev|min|max):?")
+_SENTENCE = re.compile(r": |\S \S+ \S|^(end|eof)\b")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 
 
@@ -157,10 +168,15 @@ def _drop_footers(path: Path, header: Header, columns: Sequence[Column | None], 
     footers: list[Line] = []
     while len(body.rows) > 1:
         cells = body.rows[-1][1]
-        named = [cell for cell, c in zip(cells, columns, strict=False) if c and c.totals]
-        filled = [name_of(cell) for cell in cells if cell != ""]
-        sentence = len(filled) == 1 and re.search(r": |\S \S+ \S|^(end|eof)\b", plain(filled[0]))
-        if not sentence and not any(TOTALS.fullmatch(plain(cell)) for cell in named):
+        filled = [cell for cell in cells if cell != ""]
+        words = [
+            (column, cell)
+            for column, cell in zip(columns, cells, strict=False)
+            if column and not column.numeric and plain(cell) not in BLANK
+        ]
+        total = words and all(c.totals and TOTALS.fullmatch(plain(cell)) for c, cell in words)
+        sentence = len(filled) == 1 and not isinstance(filled[0], Lost)
+        if not (total or (sentence and _SENTENCE.search(plain(filled[0])))):
             break
         footers.append(body.rows.pop())
         body.notes.append(header.reading.as_note(cells))

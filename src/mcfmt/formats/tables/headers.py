@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mcfmt.errors import InputError
 from mcfmt.formats.tables.aligned import possible_headers
-from mcfmt.formats.tables.cells import ROWS_ABOVE_HEADER, Cell, Line, Reading, plain
+from mcfmt.formats.tables.cells import ROWS_ABOVE_HEADER, Cell, Line, Lost, Reading, is_error, plain
 from mcfmt.formats.tables.units import SCALE, compact, with_symbols
 
 _UNIT = re.compile(
@@ -126,6 +126,11 @@ def no_header(path: Path, tried: Sequence[Reading], layout: Layout, kind: str) -
             if any(not layout.lacking(text.split(reading.delimiter)) for text in inner):
                 return reading.error(path, line, "a quote hides the header; close or remove it")
     nearest = min((layout.lacking(cells) for *_, cells in rows), key=len, default=None)
+    for reading, line, cells in rows:
+        lost = [cell for cell in cells if isinstance(cell, Lost) or is_error(cell)]
+        if lost and layout.lacking(cells) == nearest != layout.required:
+            cure = "; mend the formula" * is_error(lost[0])
+            return reading.error(path, line, f"a title is {lost[0]}{cure}")
     return InputError(
         f"{path}: no header of {kind}s has the column "
         f"{', '.join(sorted(nearest or layout.required))}; "

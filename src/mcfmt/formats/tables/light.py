@@ -16,7 +16,7 @@ from mcfmt.scene.vectors import Floats
 logger = logging.getLogger(__name__)
 
 LIGHT = ("fluorescence", "excitation", "sigma")
-_SATURATED = ("sat", "saturated", "over", "overflow", "ovf", "overrange")
+STATES = ("off", "sat", "saturated", "over", "overflow", "ovf", "overrange")
 # The decades in one step of each scale whose meaning is certain.
 _DECADES = {
     **dict.fromkeys(("db", "dbm", "dbw"), 0.1),
@@ -91,7 +91,7 @@ def linear(rows: Sequence[Row], key: str, scale: str) -> Floats:
 def _reading(row: Row, key: str) -> float:
     if isinstance(cell := row.cells.get(key, ""), Merged) and key == "fluorescence":
         raise row.error(f"{key} is merged with the cell above; give each pair its own")
-    if isinstance(cell, str) and cell.lower() in (*_SATURATED, "off"):
+    if isinstance(cell, str) and cell.lower() in STATES:
         return math.nan if cell.lower() == "off" else math.inf
     return row.number(key)
 

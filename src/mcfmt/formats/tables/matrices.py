@@ -77,13 +77,17 @@ def matrix_in(reading: Reading, layout: Layout) -> Header | None:
     narrow = None
     for line, cells in candidates(reading):
         first = next((k for k, cell in enumerate(cells) if cell != ""), len(cells))
-        for corner in (first, first - 1) if first < len(cells) else ():
-            if corner < 0 or not _heads_matrix(cells[corner], cells[corner + 1 :], layout):
+        later = [k for k in range(first + 1, len(cells)) if _corner_roles(cells[k])][:1]
+        for corner in (first, first - 1, *later) if first < len(cells) else ():
+            titles = [cell for k, cell in enumerate(cells) if k != corner]
+            if corner < 0 or not _heads_matrix(cells[corner], titles, layout):
+                continue
+            if corner > first and not role_of([_split(t)[0] for t in titles if _is_named(t)]):
                 continue
             if corner == first and role_of([name_of(cell) for cell in cells[first:]]):
                 continue  # it is the first name, and the corner is empty or missing
             keys = [
-                "rows" if k == corner else "values" if k > corner and _is_named(cell) else None
+                "rows" if k == corner else "values" if _is_named(cell) else None
                 for k, cell in enumerate(cells)
             ]
             units = [_split(cell)[1] for cell in cells]
@@ -155,7 +159,7 @@ def _check_shape(
             problem = f"has {len(cells)} cells for {width} columns; keep those that are empty"
         elif any(is_number(c) for k, c in enumerate(cells) if k > corner and k not in titled):
             problem = "has a number in a column without a name; name the column"
-        elif name_key(name) in seen:
+        elif name and name_key(name) in seen:
             problem = (
                 f"{name} appears twice; give each matrix its own sheet, and each optode one row"
             )

@@ -120,7 +120,7 @@ def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str]]:
 
 def _unlabelled(path: Path, tried: Sequence[Reading]) -> list[Header]:
     found = []
-    for reading, numbered in filter(None, map(completed, tried)):
+    for reading, numbered in filter(None, (completed(path, each) for each in tried)):
         if header := matrix_in(reading, _LAYOUT):
             found.append(header)
             if numbered:

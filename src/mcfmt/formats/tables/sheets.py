@@ -195,6 +195,8 @@ def _check_lengths(sheet: Sheet, notes: Sequence[str]) -> None:
     other, bare = None, []
     for key, unit in sheet.units.items():
         if not (known := sheet.columns[key].units):
+            if sheet.columns[key].numeric and set(SCALE.findall(unit)) - {"rel", "relative"}:
+                raise InputError(f"{sheet.path}: {key} is in {unit!r}; give plain numbers")
             continue
         if not unit:
             bare.append(key)

@@ -37,7 +37,7 @@ _LOGS = (
 )
 # What makes light other than linear.
 SCALE = re.compile(
-    _word(rf"{_LOGS}|(?:natural )?log(?:arithm\w*)?|attenuation|rel(?:ative)?") + "|[%‰]"
+    _word(rf"{_LOGS}|(?:natural )?log(?:arithm\w*)?|attenuation|np|rel(?:ative)?") + "|[%‰]"
 )
 # In a note, "log", "m", "in" and "%" have other meanings too.
 _AS_UNIT = r"(?:\bin |[(\[]|(?:units?|scale)[ :=|]{{1,4}})(?P<unit>{})(?= *(?:$|[)\],;.|]))"
@@ -50,6 +50,7 @@ _SCALE_IN_NOTE = re.compile(
 _LENGTH_IN_NOTE = re.compile(
     _word("cm|mum|um|inch(?:es)?|zoll|pouces?|(?<=in )(?:d?m|voxels|pixels)")
     + r"|\b(?:voxel|pixel)(?= (?:coord|ind|unit|position))"
+    + r"|^m(?=[ |]+m\b)|(?:(?<=\bin )|(?<=units of ))0[.,]0*1 ?mm(?= *(?:$|[)\],;.|]))"
     + r"|\b(?:od|db)(?= ?(?:/|per ) ?mm)"
     + r"|(?:(?<=1/)|(?<=per ))m\b|\bm(?=\^?-1)|"
     + _AS_UNIT.format("d?m|in|voxels?|pixels?")
