@@ -136,7 +136,8 @@ def read_sheet(
 ) -> Sheet:
     """Of several sheets that fit, the one whose title holds one of the `hints`. A title that holds
     only a `foreign` word marks another table."""
-    layout, tried, fits = Layout(columns), [], []
+    layout, tried = Layout(columns), []
+    fits: list[Header] = []
     for reading in readings(path):
         if titled(reading, hints) or not titled(reading, foreign):
             tried.append(reading)
