@@ -11,7 +11,7 @@ import numpy as np
 
 from mcfmt.data.rows import Pair
 from mcfmt.errors import InputError
-from mcfmt.formats.sheets import name_key
+from mcfmt.formats.text import name_key
 from mcfmt.measurements import Channels, Measurements
 from mcfmt.study.schema.data import Scan
 
