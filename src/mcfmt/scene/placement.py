@@ -23,13 +23,16 @@ from mcfmt.scene.optodes import (
     names_of,
     role_of,
 )
-from mcfmt.scene.vectors import Floats, Vector, point, show
+from mcfmt.scene.vectors import Floats, Vector, point, show, transverse_axes
 from mcfmt.scene.volume import Volume
 
 logger = logging.getLogger(__name__)
 
 # In voxels. Voxelising a smooth surface can bury a tip that touched it by about this much.
 BURIAL_ALLOWANCE = 2.0
+# A wide beam misses the body if none of so many rays meets it. MCX gives up after as many.
+_RAYS = 1000
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 AnyOptode = TypeVar("AnyOptode", bound=Optode)
 
@@ -52,7 +55,7 @@ def place(volume: Volume, optode: AnyOptode) -> AnyOptode:
 
 
 def place_all(volume: Volume, optodes: Sequence[AnyOptode]) -> tuple[AnyOptode, ...]:
-    """Place each optode, and report those that moved."""
+    """Place each optode, and report those that moved or can see nothing."""
     placed = []
     for name, optode in zip(names_of(optodes), optodes, strict=True):
         with concerning(f"{role_of(optode)} {name}"):
@@ -61,6 +64,13 @@ def place_all(volume: Volume, optodes: Sequence[AnyOptode]) -> tuple[AnyOptode, 
         if distance := math.dist(before, after):
             move = f"{distance:.3g} mm along its axis, from {show(before)} to {show(after)}"
             logger.warning("%s %s was moved %s on the surface", role_of(optode), name, move)
+        if isinstance(optode, Ball) and not _touches_surface(volume, optode):
+            logger.warning(
+                "detector %s at %s mm touches no surface of the body, so it reads zero; "
+                "move it, or raise its radius",
+                name,
+                show(before),
+            )
     return tuple(placed)
 
 
@@ -75,7 +85,7 @@ def surrounding_index(volume: Volume, optode: Optode) -> float:
         nudges = np.array(list(itertools.product((1, -1), repeat=3)))
     label = int(volume._labels_at(here + ROUNDING / 2 * nudges).max())
     if label == 0 and isinstance(optode, Disk | Gaussian):
-        distance_to_tissue(volume, optode.position, optode.direction)  # its rays are carried there
+        distance_to_body(volume, optode)  # its rays are carried there
         return volume.n_outside
     if label == 0:
         raise InputError(
@@ -86,13 +96,28 @@ def surrounding_index(volume: Volume, optode: Optode) -> float:
 
 def distance_to_tissue(volume: Volume, position: Vector, direction: Vector) -> float:
     """The mm along a ray to the first tissue; zero if the ray starts in it."""
-    distances, labels = _segments(volume, position, np.array(direction))
-    if not labels.any():
-        raise InputError(
-            f"the ray from {show(position)} along {show(direction)} misses the body; "
-            "check the position, and that the direction points into the body"
-        )
-    return float(distances[(labels > 0).argmax()]) * volume.grid.voxel
+    if math.isinf(distance := _first_tissue(volume, position, direction)):
+        raise _miss("ray", position, direction)
+    return distance
+
+
+def distance_to_body(volume: Volume, beam: Disk | Gaussian, within: float = math.inf) -> float:
+    """The mm along a wide beam's axis to tissue or, if there is none `within` so many, along the
+    shortest of its rays."""
+    if (distance := _first_tissue(volume, beam.position, beam.direction)) < within:
+        return distance
+    # A spiral on which each ray stands for an equal share of the light.
+    share, angle = (np.arange(_RAYS) + 0.5) / _RAYS, np.arange(_RAYS) * _GOLDEN_ANGLE
+    if isinstance(beam, Disk):
+        radius = beam.radius * np.sqrt(share)
+    else:
+        radius = beam.waist * np.sqrt(-np.log(share) / 2)
+    offsets = (radius * [np.cos(angle), np.sin(angle)]).T @ transverse_axes(beam.direction)
+    for start in beam.position + offsets:
+        distance = min(distance, _first_tissue(volume, start, beam.direction))
+    if math.isinf(distance):
+        raise _miss("beam", beam.position, beam.direction)
+    return distance
 
 
 def path_in_tissue(volume: Volume, position: Vector, direction: Vector) -> tuple[Floats, list[int]]:
@@ -117,6 +142,32 @@ def surface_point(volume: Volume, optode: Beam | Detector, allowance: float) -> 
                 f"axis; move it to the surface{cure}"
             )
     return point("position", optode.position + shift * axis)
+
+
+def _first_tissue(volume: Volume, position: Vector, direction: Vector) -> float:
+    distances, labels = _segments(volume, position, np.array(direction))
+    return float(distances[(labels > 0).argmax()]) * volume.grid.voxel if labels.any() else math.inf
+
+
+def _miss(light: str, position: Vector, direction: Vector) -> InputError:
+    return InputError(
+        f"the {light} from {show(position)} along {show(direction)} misses the body; "
+        "check the position, and that the direction points into the body"
+    )
+
+
+def _touches_surface(volume: Volume, ball: Ball) -> bool:
+    """It does if it reaches into both tissue and the outside."""
+    here, radius = volume.grid.coordinates(ball.position), (ball.radius or 0) / volume.grid.voxel
+    gaps = [
+        np.maximum(np.abs(np.arange(size) + 0.5 - centre) - 0.5, 0)
+        for size, centre in zip(volume.grid.shape, here, strict=True)
+    ]
+    near = np.ix_(*(gap < radius for gap in gaps))
+    squares = sum(gap[index] ** 2 for gap, index in zip(gaps, near, strict=True))
+    reached = volume.labels[near][squares < radius**2]
+    beyond_grid = np.minimum(here, volume.grid.shape - here).min() < radius
+    return bool(reached.any() and (beyond_grid or not reached.all()))
 
 
 def _segments(volume: Volume, position: Vector, direction: Floats) -> tuple[Floats, np.ndarray]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mcfmt import memory
 from mcfmt.errors import InputError, concerning
 from mcfmt.scene.grid import Grid
+from mcfmt.scene.incidence import BeamGates
 from mcfmt.scene.medium import SPEED_OF_LIGHT
 from mcfmt.scene.optodes import (
     Ball,
@@ -123,6 +124,7 @@ class Stage:
             count, width = gates.count, gates.width
             first_gate = min(max(math.floor(-gates.start / width), -1), count - 1)
             first_life = gates.start + (first_gate + 1) * width
+        opening = gates.start + gates.gap / SPEED_OF_LIGHT if isinstance(gates, BeamGates) else 0
 
         def as_path(time: float) -> np.float32:
             return np.float32(min(time * SPEED_OF_LIGHT / grid.voxel, float(HUGE)))
@@ -153,6 +155,8 @@ class Stage:
             first_gate=np.int32(first_gate),
             first_life=as_path(first_life),
             gate_width=as_path(width),
+            timed_approach=isinstance(gates, BeamGates),
+            opening=as_path(opening),
             roulette_below=np.float32(roulette),
             survivor=np.float32(_ROULETTE_ODDS * roulette),
             split_above=HUGE,

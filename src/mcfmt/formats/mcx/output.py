@@ -15,7 +15,7 @@ from mcfmt.scene.vectors import Floats
 
 def write_output(path: Path, scene: Scene, fluence: Floats) -> None:
     """The quantity that the scene's OutputType names."""
-    volume, seconds = scene.volume, scene.gates.width * 1e-9
+    volume, seconds = scene.volume, scene.seconds
     values = fluence.reshape(*volume.grid.shape, -1)
     if scene.output == "fluence rate":
         values = values / seconds

@@ -121,6 +121,8 @@ class World(NamedTuple):
     first_gate: np.int32  # the one that is open at launch, or −1
     first_life: np.float32  # times, as optical path lengths: until that gate closes
     gate_width: np.float32
+    timed_approach: bool  # whether each ray's own path from the emitter to the body counts
+    opening: np.float32  # if so, the time from the emitter at which gate 0 opens
     # These three are weights at level 0.
     roulette_below: np.float32
     survivor: np.float32

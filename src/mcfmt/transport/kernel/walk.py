@@ -22,7 +22,9 @@ from mcfmt.transport.kernel.maths import (
     ZERO,
     Vec,
     along,
+    dot,
     inlined,
+    larger,
     log,
     mean_decay,
     smaller,
@@ -41,7 +43,7 @@ from mcfmt.transport.kernel.records import (
 )
 from mcfmt.transport.kernel.scattering import deflect, henyey_greenstein
 from mcfmt.transport.kernel.scoring import score_detectors, score_end, score_stay, score_track
-from mcfmt.transport.kernel.voxels import NOWHERE, find_entry, next_face
+from mcfmt.transport.kernel.voxels import NO_FACE, NOWHERE, find_entry, next_face, position_of
 from mcfmt.transport.kernel.windows import keep_in_window, outside_window, take_copy
 
 ALIVE = -1  # in place of the ledger slot that names a photon's fate
@@ -65,6 +67,13 @@ def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
     if axis == NOWHERE:
         add(scores, MISSED, ONE)
         return False
+    gate, life = world.first_gate, world.first_life
+    if world.timed_approach:
+        approach = dot(along(position_of(world, cell, offset), -ONE, point), direction)
+        gate, life = _gate_at(world, ZERO if axis == NO_FACE else approach)
+        if gate == world.gates:
+            add(scores, EXPIRED, ONE)
+            return False
     medium = world.media[world.labels[cell]]
     photon.weight = ONE
     if not emitter.embedded and world.fresnel and medium.n != world.media[0].n:
@@ -76,9 +85,9 @@ def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
         photon.weight = ONE - reflectance
         direction = refracted(direction, axis, ratio, cos_out)
     _set_ray(photon, offset, direction)
-    photon.gate = world.first_gate
+    photon.gate = gate
     photon.flight = -log(rng.side_uniform(photon)) * medium.free_path
-    photon.life = world.first_life / medium.n
+    photon.life = life / medium.n
     _begin(photon, world, cell)
     return True
 
@@ -209,6 +218,14 @@ def _pass_gate(photon: Photon, world: World, scores: Scores) -> int:
     _set_medium(photon, photon.label, medium)
     _enter_cell(photon, world)
     return ALIVE
+
+
+@inlined
+def _gate_at(world: World, time: f32) -> tuple[i32, f32]:
+    """The gate that is open at a time from the emitter, and the time until it closes."""
+    late = time - world.opening
+    gate = i32(-1) if late < ZERO else i32(smaller(late / world.gate_width, f32(world.gates)))
+    return gate, larger((f32(gate) + ONE) * world.gate_width - late, ZERO)
 
 
 @inlined

@@ -1,0 +1,64 @@
+"""How the rays of a wide beam differ in their way from its plane to the body."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcfmt.scene.optodes import Disk, Gaussian
+from mcfmt.scene.sensors import Gates
+from mcfmt.scene.volume import Labels, Volume
+
+_WAISTS = 3  # beyond them lies 1.5 × 10⁻⁸ of a Gaussian's light
+
+
+@dataclass(frozen=True)
+class BeamGates(Gates):
+    """Gates for a beam whose rays all leave its plane at once, and so meet the body in turn.
+
+    The clock starts when they have flown `gap` mm, as in a vacuum.
+    """
+
+    _: KW_ONLY
+    gap: float
+
+
+def paths_differ(volume: Volume, beam: Disk | Gaussian) -> bool:
+    axis = np.array(beam.direction)
+    if np.abs(axis).max() == 1:
+        return len(np.unique(_entries(volume, beam)[0])) > 1
+    # Oblique rays are alike only if they all start in tissue.
+    here = volume.grid.coordinates(beam.position)
+    extent = _reach(volume, beam) * np.sqrt(1 - axis**2)
+    low, high = np.floor(here - extent), np.maximum(np.ceil(here + extent), np.floor(here) + 1)
+    if (low < 0).any() or (high > volume.grid.shape).any():
+        return True
+    return not volume.labels[tuple(map(slice, low.astype(int), high.astype(int)))].all()
+
+
+def lit_labels(volume: Volume, beam: Disk | Gaussian) -> list[int]:
+    """The tissues that a beam along an axis of the grid meets first."""
+    return [int(label) for label in np.unique(_entries(volume, beam)[1])]
+
+
+def _reach(volume: Volume, beam: Disk | Gaussian) -> float:
+    return (beam.radius if isinstance(beam, Disk) else _WAISTS * beam.waist) / volume.grid.voxel
+
+
+def _entries(volume: Volume, beam: Disk | Gaussian) -> tuple[NDArray[np.intp], Labels]:
+    """In each column of voxels that a beam along an axis lights: the first tissue's depth, and its
+    label."""
+    axis = int(np.abs(beam.direction).argmax())
+    here = volume.grid.coordinates(beam.position)
+    columns, start = np.moveaxis(volume.labels, axis, 2), here[axis]
+    if beam.direction[axis] < 0:
+        columns, start = columns[:, :, ::-1], columns.shape[2] - start
+    across, up = (
+        np.maximum(np.abs(np.arange(size) + 0.5 - centre) - 0.5, 0)
+        for size, centre in zip(columns.shape[:2], np.delete(here, axis), strict=True)
+    )
+    lit = columns[np.hypot(across[:, None], up) < _reach(volume, beam), max(math.floor(start), 0) :]
+    lit = lit[lit.any(axis=1)]
+    depths = (lit > 0).argmax(axis=1)
+    return depths, lit[np.arange(len(lit)), depths]
