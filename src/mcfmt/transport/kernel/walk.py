@@ -28,6 +28,7 @@ from mcfmt.transport.kernel.maths import (
     log,
     mean_decay,
     smaller,
+    vector,
 )
 from mcfmt.transport.kernel.records import (
     ESCAPED,
@@ -67,11 +68,12 @@ def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
     if axis == NOWHERE:
         add(scores, MISSED, ONE)
         return False
-    gate, life = world.first_gate, world.first_life
+    photon.gate, photon.life = world.first_gate, world.first_life
     if world.timed_approach:
-        approach = dot(along(position_of(world, cell, offset), -ONE, point), direction)
-        gate, life = _gate_at(world, ZERO if axis == NO_FACE else approach)
-        if gate == world.gates:
+        plane = dot(vector(emitter.centre), direction)  # such a beam is collimated
+        approach = dot(position_of(world, cell, offset), direction) - plane
+        photon.gate, photon.life = _gate_at(world, ZERO if axis == NO_FACE else approach)
+        if photon.gate == world.gates:
             add(scores, EXPIRED, ONE)
             return False
     medium = world.media[world.labels[cell]]
@@ -85,9 +87,8 @@ def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
         photon.weight = ONE - reflectance
         direction = refracted(direction, axis, ratio, cos_out)
     _set_ray(photon, offset, direction)
-    photon.gate = gate
     photon.flight = -log(rng.side_uniform(photon)) * medium.free_path
-    photon.life = life / medium.n
+    photon.life /= medium.n
     _begin(photon, world, cell)
     return True
 
