@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -12,10 +12,13 @@ import numpy as np
 from mcfmt import memory
 from mcfmt.transport.batches import Moments, split
 from mcfmt.transport.kernel.records import Scores, World
+from mcfmt.transport.pace import Pace
 
-# Lanes run half empty while the last photons of a call finish, so calls must not be short; but
-# progress and Ctrl-C wait for them.
-_FEWEST_PHOTONS_A_CALL, _MOST_PHOTONS_A_CALL = 2**12, 2**17
+# Lanes run half empty while the last photons of a lot finish, so lots must not be small; but
+# photons that miss the body take no step, so only the end of a lot pauses a run of those.
+_FEWEST_PHOTONS_A_LOT, _MOST_PHOTONS_A_LOT = 2**12, 2**17
+# Progress and Ctrl-C wait for a call. At most, it is long enough for its own cost to vanish.
+_CALL_SECONDS, _FIRST_CALL, _LARGEST_CALL = 0.1, 16, 2**17
 
 
 def usable_cores() -> int:
@@ -28,31 +31,35 @@ def usable_cores() -> int:
 @dataclass(frozen=True)
 class Cpu:
     name: str
-    trace: Callable[[World, Scores, int, int], None]
+    trace: Callable[[World, Scores, range, Pace], Iterator[int]]
     threads: int
 
     def prepare(self, world: World, slots: int) -> None:
         memory.require(
             8 * slots * self.threads, f"a tally on each of {self.threads} threads", "use fewer"
         )
-        self.trace(world, np.zeros(0), 0, 0)
+        next(self.trace(world, np.zeros(0), range(0), Pace(1, _CALL_SECONDS)))
 
     def run(self, world: World, moments: Moments, tick: Callable[[int], None]) -> None:
         batches = moments.batches
         # Cut the batches so that every thread gets the same number of pieces.
         cuts = self.threads // math.gcd(self.threads, len(batches))
-        cuts = max(1, min(cuts, len(batches[0]) // _FEWEST_PHOTONS_A_CALL))
+        cuts = max(1, min(cuts, len(batches[0]) // _FEWEST_PHOTONS_A_LOT))
         pieces = [(k, piece) for k, batch in enumerate(batches) for piece in split(batch, cuts)]
         own, cancelled = threading.local(), threading.Event()
 
         def run_piece(batch: int, numbers: range) -> None:
+            if cancelled.is_set():
+                return
             if not hasattr(own, "scores"):
                 own.scores = np.zeros(len(moments.totals))
-            for call in split(numbers, math.ceil(len(numbers) / _MOST_PHOTONS_A_CALL)):
-                if cancelled.is_set():
-                    return
-                self.trace(world, own.scores, call.start, call.stop)
-                tick(len(call))
+                own.pace = Pace(_FIRST_CALL, _CALL_SECONDS, most=_LARGEST_CALL)
+            for lot in split(numbers, math.ceil(len(numbers) / _MOST_PHOTONS_A_LOT)):
+                for done in self.trace(world, own.scores, lot, own.pace):
+                    if cancelled.is_set():
+                        return
+                    if done:
+                        tick(done)
             moments.take(own.scores, batch, len(numbers))
 
         if self.threads == 1:

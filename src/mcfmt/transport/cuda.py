@@ -1,7 +1,6 @@
 """The CUDA back end. Only this module imports numba-cuda, which is an optional extra."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +20,7 @@ from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import atomics, source_digest
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
+from mcfmt.transport.pace import Pace
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
 
@@ -149,12 +149,12 @@ class Gpu:
             trace, fold, _ = _kernels(self.card.index)
             on_device = self._upload(world)
             scores, totals = self._zeros((together, slots)), self._zeros((slots, 3))
-            pace = _Pace()
+            pace = Pace(FIRST_LAUNCH_PHOTONS, LAUNCH_SECONDS, least=FIRST_LAUNCH_PHOTONS // 16)
             for first in range(0, len(batches), together):
                 group = batches[first : first + together]
                 edges = cuda.to_device(np.array([group[0].start, *(b.stop for b in group)]))
                 left = sum(map(len, group))
-                for start, stop in pace.launches(len(group) * max(map(len, group))):
+                for start, stop in _launches(pace, len(group) * max(map(len, group))):
                     tickets = cuda.to_device(np.array([start], np.uint32))
                     trace[self._shape](on_device, scores, edges, tickets, stop)
                     cuda.synchronize()
@@ -200,19 +200,12 @@ class Gpu:
         return world._replace(**kept, **{name: cuda.to_device(small[name]) for name in names})
 
 
-class _Pace:
-    """Sizes each launch from the time that the last one took."""
-
-    def __init__(self) -> None:
-        self._size = FIRST_LAUNCH_PHOTONS
-
-    def launches(self, tickets: int) -> Iterator[tuple[int, int]]:
-        if tickets > _MOST_TICKETS:
-            raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
-        start = 0
-        while start < tickets:
-            stop, began = min(start + self._size, tickets), time.perf_counter()
+def _launches(pace: Pace, tickets: int) -> Iterator[tuple[int, int]]:
+    if tickets > _MOST_TICKETS:
+        raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
+    start = 0
+    while start < tickets:
+        stop = min(start + pace.size, tickets)
+        with pace.timing(stop - start):
             yield start, stop
-            fitting = (stop - start) * LAUNCH_SECONDS / (time.perf_counter() - began)
-            self._size = max(FIRST_LAUNCH_PHOTONS // 16, int(min(fitting, 16 * self._size)))
-            start = stop
+        start = stop

@@ -1,6 +1,6 @@
 """The CPU driver: many photons in flight on one thread, so that their steps vectorise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numba
 from numpy import uint64 as u64
@@ -24,6 +24,7 @@ from mcfmt.transport.kernel.maths import OPTIONS, inlined
 from mcfmt.transport.kernel.records import Photon, Scores, World
 from mcfmt.transport.kernel.scoring import close_history
 from mcfmt.transport.kernel.walk import cross, draw, fly, launch, resume, serve, turn
+from mcfmt.transport.pace import Pace
 
 # Vector loops always run whole blocks, so that no lane is left to a scalar remainder loop.
 BLOCK = 16
@@ -81,18 +82,30 @@ def _cross_faces(buffer: Buffer, world: World, scores: Scores, first: int, at_fa
     return meeting
 
 
-def _compile(digest: str) -> Callable[..., None]:
+def _compile(digest: str) -> Callable[..., tuple[int, int]]:
     @cached
     @numba.njit(nogil=True, **OPTIONS)
-    def trace(world: World, scores: Scores, number: int, stop: int, buffer: Buffer) -> None:
+    def trace(
+        world: World,
+        scores: Scores,
+        number: int,
+        stop: int,
+        buffer: Buffer,
+        active: int,
+        steps: int,
+    ) -> tuple[int, int]:
+        """Returns the next photon's number, and how many lanes are still `active`."""
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         use_widest_vectors()
-        active = 0
-        for column in range(LANES):
-            lane(buffer, column).row = column
-            alive, number = _refill(lane(buffer, column), world, scores, number, stop)
-            active += alive
+        if active == 0:
+            for column in range(LANES):
+                lane(buffer, column).row = column
+                alive, number = _refill(lane(buffer, column), world, scores, number, stop)
+                active += alive
         while active > 0:
+            if steps == 0:
+                return number, active
+            steps -= 1
             width = (active + BLOCK - 1) // BLOCK * BLOCK
             for column in range(width):
                 fly(lane(buffer, column), world)
@@ -123,6 +136,7 @@ def _compile(digest: str) -> Callable[..., None]:
                 active = _share_branches(buffer, world, active)
         for column in range(LANES):
             close_history(lane(buffer, column), world, scores)
+        return number, 0
 
     return trace
 
@@ -130,6 +144,18 @@ def _compile(digest: str) -> Callable[..., None]:
 _trace = _compile(source_digest())
 
 
-def trace(world: World, scores: Scores, first: int, stop: int) -> None:
-    """Add the histories of photons `first` to `stop` − 1 to `scores`."""
-    _trace(world.with_scratch(LANES), scores, first, stop, new_buffer())
+def trace(world: World, scores: Scores, numbers: range, pace: Pace) -> Iterator[int]:
+    """Add these photons' histories to `scores`, yielding now and then how many more are done.
+
+    The pace counts steps. Photons wait in their lanes meanwhile, so a pause changes no result,
+    and can come in the middle of a very long history.
+    """
+    world, buffer = world.with_scratch(LANES), new_buffer()
+    number, active, done = numbers.start, 0, numbers.start
+    while True:
+        with pace.timing(pace.size):
+            number, active = _trace(world, scores, number, numbers.stop, buffer, active, pace.size)
+        yield (more := max(number - active - done, 0))
+        done += more
+        if not active:
+            return

@@ -1,7 +1,7 @@
 """The GPU thread's body on one CPU core: the baseline of the speed-up table, and the way to test
 the GPU's logic at full statistical power without a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
@@ -12,6 +12,7 @@ from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.records import Scores, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
+from mcfmt.transport.pace import Pace
 
 
 def _compile(digest: str) -> Callable[..., None]:
@@ -27,9 +28,13 @@ def _compile(digest: str) -> Callable[..., None]:
 _trace = _compile(source_digest())
 
 
-def trace(world: World, scores: Scores, first: int, stop: int) -> None:
-    """Add the histories of photons `first` to `stop` − 1 to `scores`."""
-    world = world.with_scratch(1)
-    _trace(
-        np.zeros(1, PHOTON), world, scores[None], np.array([first, stop]), np.zeros(1, np.uint32)
-    )
+def trace(world: World, scores: Scores, numbers: range, pace: Pace) -> Iterator[int]:
+    """As `lanes.trace`, but the pace counts whole photons."""
+    world, photons, start = world.with_scratch(1), np.zeros(1, PHOTON), numbers.start
+    while True:
+        stop = min(start + pace.size, numbers.stop)
+        with pace.timing(stop - start):
+            _trace(photons, world, scores[None], np.array([start, stop]), np.zeros(1, np.uint32))
+        yield stop - start
+        if (start := stop) == numbers.stop:
+            return
