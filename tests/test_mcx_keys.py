@@ -8,6 +8,7 @@ import pytest
 from test_mcx_formats import BLOCK, MEDIA, written
 
 from mcfmt import InputError
+from mcfmt.digest import digest_of
 from mcfmt.formats.mcx.scene import read_mcx
 
 LABELS = np.random.default_rng(2).integers(1, 4, (4, 5, 6))
@@ -15,7 +16,7 @@ INP = "100\n0\n1.5 2.5 -3 1\n0 0 1\n0 2e-9 1e-9\nshapes.json\n{}\n1\n1 0 0.5 1.4
 
 
 def summary(scene):
-    return {**vars(scene), "volume": scene.volume._digest}
+    return {**vars(scene), "volume": digest_of(scene.volume)}
 
 
 def recased(node, case):

@@ -1,10 +1,8 @@
 """The body: a labelled voxel volume with a medium for each label."""
 
-import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,7 +72,7 @@ class Volume:
         if missing := [int(k) for k in np.flatnonzero(present) if k and k not in media]:
             raise InputError(f"labels {missing} have no medium; give each its optical properties")
         object.__setattr__(self, "labels", compact)
-        object.__setattr__(self, "media", {int(k): v for k, v in media.items()})
+        object.__setattr__(self, "media", {int(k): media[k] for k in sorted(media)})
         object.__setattr__(self, "grid", grid)
         object.__setattr__(self, "n_outside", number("n_outside", n_outside, least=1, most=5))
 
@@ -91,11 +89,6 @@ class Volume:
         labels, grid = paint([(shape, k) for k, (shape, _) in enumerate(parts, 1)], voxel)
         media = {k: medium for k, (_, medium) in enumerate(parts, 1)}
         return cls(labels, media, voxel=voxel, origin=grid.origin, n_outside=n_outside)
-
-    @cached_property
-    def _digest(self) -> str:
-        description = repr((self.grid, sorted(self.media.items()), self.n_outside))
-        return hashlib.sha256(description.encode() + self.labels.tobytes()).hexdigest()
 
     def _per_voxel(self, quantity: Callable[[Medium], float], dtype: type = float) -> Floats:
         """A property of each voxel's medium; zero outside."""

@@ -112,7 +112,7 @@ def run_task(task: Task, anatomy_path: str, output: str, device: "Device", **fac
     earlier, found = _earlier(output)
     if (found.get("task"), found.get("anatomy")) == (task.fingerprint, digest):
         return
-    if earlier and (earlier._identity != experiment.identity or earlier.photons > task.photons):
+    if earlier and (not experiment.made(earlier._identity) or earlier.photons > task.photons):
         earlier = None
     result = pursue(experiment, Goal(task.photons, task.rel_error), device, earlier)
     write_simulation(

@@ -11,12 +11,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.digest import digest_of
 from mcfmt.errors import number, whole_number
 from mcfmt.scene.optodes import Detector, Optode, role_of
 from mcfmt.scene.vectors import Floats
 from mcfmt.transport import importance
 from mcfmt.transport.batches import Moments
 from mcfmt.transport.devices import Device
+from mcfmt.transport.first_release import first_identity
 from mcfmt.transport.kernel import PHYSICS_VERSION, records
 from mcfmt.transport.packing import Stage
 from mcfmt.transport.results import Energy, Simulation
@@ -70,19 +72,23 @@ class Experiment:
 
     @cached_property
     def identity(self) -> str:
-        world = self._world
-        parts = (
+        """A digest of all that decides what each photon scores. No optode's name does."""
+        return digest_of(
             PHYSICS_VERSION,
             self.stage.digest,
-            int(world.stream),
+            [replace(optode, name="") for optode in (self.emitter, *self.detectors)],
+            self._world.sensors.tolist(),
+            int(self._world.stream),
             self.roulette,
-            world.fresnel,
+            bool(self.fresnel),
             bool(self.variance_reduction),
         )
-        tables = b"".join(
-            table.tobytes() for table in (world.media, world.apertures, world.sensors)
+
+    def made(self, identity: str) -> bool:
+        """Whether a stored run with this identity holds photons of this experiment."""
+        return identity == self.identity or identity == first_identity(
+            self.stage, self._world, self.roulette, bool(self.variance_reduction)
         )
-        return hashlib.sha256(repr(parts).encode() + tables).hexdigest()
 
     @property
     def _slots(self) -> int:

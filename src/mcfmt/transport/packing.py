@@ -1,6 +1,5 @@
 """Translate a scene in millimetres into the kernel's flat arrays in voxel units."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcfmt import memory
+from mcfmt.digest import digest_of
 from mcfmt.errors import InputError, concerning
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.incidence import BeamGates
@@ -103,10 +103,9 @@ class Stage:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for stages on which a seeded run gives the same tallies."""
-        tallies = self.region, self.gates, self.sensors, bool(self.surface)
-        description = repr((self.volume._digest, *tallies))
-        return hashlib.sha256(description.encode()).hexdigest()
+        """A sensor counts by the voxels that it covers, whatever shape chose them."""
+        covered = [None if s.detector else s.voxels(self.volume) for s in self.sensors]
+        return digest_of(self.volume, self.region, self.gates, covered, bool(self.surface))
 
     def world(
         self,

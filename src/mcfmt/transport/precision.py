@@ -59,7 +59,7 @@ def pursue(
     progress: OnProgress | None = None,
 ) -> Simulation:
     """Trace the photons that `goal` needs beyond those of an earlier `result`."""
-    if result is not None and result._identity != experiment.identity:
+    if result is not None and not experiment.made(result._identity):
         raise InputError(
             "the run to top up had another scene, seed, tally or version of the physics; "
             "give the same, or start afresh"
@@ -73,8 +73,8 @@ def pursue(
         if goal.rel_error is not None:
             logger.info("%s photons: %s", f"{done:,}", _describe(result))
     assert result is not None
-    converged = None if goal.rel_error is None else _shortfall(result, goal.rel_error) <= 1
-    result = replace(result, converged=None if converged is None else bool(converged))
+    converged = None if goal.rel_error is None else bool(_shortfall(result, goal.rel_error) <= 1)
+    result = replace(result, converged=converged, _identity=experiment.identity)
     warn_of_trouble(result, experiment.subject)
     if result.converged is False:
         logger.warning(
