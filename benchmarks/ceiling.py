@@ -64,7 +64,7 @@ def one_round(scene: Scene, seed: int) -> tuple[float, ...]:
     beam = mcfmt.Pencil(scene.position, scene.direction, embedded=True)
     stage = Stage.of(scene.volume, gates=mcfmt.Gates(TIME_LIMIT_NS))
     world = stage.world(beam, [], stream=np.uint64(seed), roulette=ROULETTE, fresnel=scene.fresnel)
-    scores = np.zeros(world.first_sensor_slot)
+    scores = np.zeros(world.layout.size)
     steps = count_steps(np.zeros(1, PHOTON), world, scores, 10_000)
     counts = [round(each * PHOTONS / columns.LANES) for each in steps]
     spin(columns.new_buffer(), world, scores, columns.LANES, 1, 1)

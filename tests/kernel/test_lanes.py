@@ -18,6 +18,6 @@ def test_the_loops_that_fly_draw_and_turn_are_vectorised():
     beam = mcfmt.Pencil((2, 2, 0), (0, 0, 1))
     world = Stage.of(body).world(beam, [], stream=np.uint64(1), roulette=1e-4, fresnel=True)
     trace = numba.njit(**OPTIONS)(lanes._trace.py_func)  # cached code cannot be inspected
-    trace(world.with_scratch(LANES), np.zeros(world.first_sensor_slot), 0, 0, new_buffer(), 0, 1)
+    trace(world.with_scratch(LANES), np.zeros(world.layout.size), 0, 0, new_buffer(), 0, 1)
     (code,) = trace.inspect_llvm().values()
     assert len(re.findall(r"^vector\.body\d*:", code, re.MULTILINE)) >= 3

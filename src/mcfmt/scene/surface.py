@@ -44,9 +44,14 @@ class Surface:
 
         `escaped[source]` holds the mean and the variance of what left through each cell. The result
         is the flux at a detector, times its area, times the share of diffuse light in its cone.
+        If `escaped` has the gate as a last axis, so has the result.
         """
         from scipy.spatial import KDTree
 
+        if escaped.ndim == 4:
+            gates = np.moveaxis(escaped, 3, 1)
+            found = self.collected(gates.reshape(-1, *gates.shape[2:]), detectors)
+            return np.moveaxis(found.reshape(*gates.shape[:2], -1), 1, 2)
         volume, grid = self.volume, self.volume.grid
         index = np.transpose(np.unravel_index(self.cells, np.add(grid.shape, 2))) - 0.5
         steps = np.vstack([np.eye(3), -np.eye(3)])

@@ -67,7 +67,7 @@ def _join(
     for name in ("sensed_hits", "lost_photons", "batches", "transport_seconds"):
         joined[name] = getattr(first, name) + getattr(second, name)
     joined["_noise"] = share * first._noise + (1 - share) * second._noise
-    powers = np.array([[1], [2]])
+    powers = np.reshape([1, 2], (2,) + (1,) * (first._escaped.ndim - 1))  # a mean, a variance
     joined["_escaped"] = share**powers * first._escaped + (1 - share) ** powers * second._escaped
     devices = dict.fromkeys([*first.device.split(" + "), second.device])
     return replace(first, **joined, photons=photons, device=" + ".join(devices))

@@ -34,7 +34,8 @@ class Cpu:
     trace: Callable[[World, Scores, range, Pace], Iterator[int]]
     threads: int
 
-    def prepare(self, world: World, slots: int) -> None:
+    def prepare(self, world: World) -> None:
+        slots = int(world.layout.size)
         memory.require(
             8 * slots * self.threads, f"a tally on each of {self.threads} threads", "use fewer"
         )

@@ -131,9 +131,9 @@ class Gpu:
     def _shape(self) -> tuple[int, int]:
         return self.card.multiprocessors * BLOCKS_PER_MULTIPROCESSOR, THREADS_PER_BLOCK
 
-    def prepare(self, world: World, slots: int) -> None:
+    def prepare(self, world: World) -> None:
         with cuda.gpus[self.card.index]:
-            self._batches_that_fit(world, slots)
+            self._batches_that_fit(world)
             trace, fold, _ = _kernels(self.card.index)
             scores, edges = self._zeros((1, 3)), cuda.to_device(np.zeros(2, np.int64))
             tickets = cuda.to_device(np.zeros(1, np.uint32))
@@ -145,7 +145,7 @@ class Gpu:
         batches, slots = moments.batches, len(moments.totals)
         with cuda.gpus[self.card.index]:
             wanted = math.ceil(_PHOTONS_TOGETHER / len(batches[0]))
-            together = min(len(batches), wanted, self._batches_that_fit(world, slots))
+            together = min(len(batches), wanted, self._batches_that_fit(world))
             trace, fold, _ = _kernels(self.card.index)
             on_device = self._upload(world)
             scores, totals = self._zeros((together, slots)), self._zeros((slots, 3))
@@ -168,7 +168,8 @@ class Gpu:
         _kernels(self.card.index)[2][self._shape](array)
         return array.reshape(shape)
 
-    def _batches_that_fit(self, world: World, slots: int) -> int:
+    def _batches_that_fit(self, world: World) -> int:
+        slots = int(world.layout.size)
         voxels = [array for array in (world.labels, world.slots) if id(array) not in self._resident]
         fixed = sum(array.nbytes for array in (*voxels, world.levels, world.numbers)) + 24 * slots
         fixed += 4 * math.prod(self._shape) * len(world.sensors)

@@ -36,7 +36,7 @@ class Device(Protocol):
     @property
     def name(self) -> str: ...
 
-    def prepare(self, world: World, slots: int) -> None:
+    def prepare(self, world: World) -> None:
         """Check that the run fits, and compile, so that timings hold tracing alone."""
 
     def run(self, world: World, moments: Moments, tick: Callable[[int], None]) -> None:

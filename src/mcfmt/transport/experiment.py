@@ -1,7 +1,6 @@
 """One emitter on one stage: trace a range of its photons, and read the tallies."""
 
 import hashlib
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from mcfmt.transport import importance
 from mcfmt.transport.batches import Moments
 from mcfmt.transport.devices import Device
 from mcfmt.transport.first_release import first_identity
-from mcfmt.transport.kernel import PHYSICS_VERSION, records
+from mcfmt.transport.kernel import PHYSICS_VERSION, layout, records
 from mcfmt.transport.packing import Stage
 from mcfmt.transport.results import Energy, Simulation
 
@@ -90,10 +89,6 @@ class Experiment:
             self.stage, self._world, self.roulette, bool(self.variance_reduction)
         )
 
-    @property
-    def _slots(self) -> int:
-        return int(self._world.first_sensor_slot) + records.SENSOR_SLOTS * len(self.stage.sensors)
-
     def trace(
         self, device: Device, numbers: range | Numbers, progress: OnProgress | None = None
     ) -> Simulation:
@@ -105,69 +100,54 @@ class Experiment:
             world, planning = self._windowed, time.perf_counter() - start
         if not isinstance(numbers, range):
             world, numbers = world._replace(numbers=numbers), range(len(numbers))
-        moments, seconds = _tally(device, world, numbers, self._slots, progress)
+        moments, seconds = _tally(device, world, numbers, progress)
         return self._read(device, moments, planning + seconds)
 
     def find(
         self, device: Device, numbers: range, progress: OnProgress | None = None
     ) -> tuple[Numbers, float]:
         """Which of these photons reach the first sensor, and the seconds that it took."""
-        world = self._world._replace(
-            first_mark_slot=np.int32(self._slots), first_number=np.int64(numbers.start)
-        )
-        slots = self._slots + math.ceil(len(numbers) / records.MARKS_PER_SLOT)
-        moments, seconds = _tally(device, world, numbers, slots, progress)
+        marking = self.stage.layout(len(self.detectors), marks=len(numbers))
+        world = self._world._replace(layout=marking, first_number=np.int64(numbers.start))
+        moments, seconds = _tally(device, world, numbers, progress)
         self._check_balance(_energy(moments.mean()))
-        bits = np.unpackbits(
-            moments.sums[self._slots :].astype("<u4").view("u1"), bitorder="little"
-        )
-        return (numbers.start + np.flatnonzero(bits)).astype(np.uint64), seconds
+        return (numbers.start + marking.marked(moments.sums)).astype(np.uint64), seconds
 
     def _read(self, device: Device, moments: Moments, seconds: float) -> Simulation:
-        stage, photons = self.stage, moments.photons
+        stage, parts, photons = self.stage, self._world.layout, moments.photons
         mean, stderr = moments.mean(), moments.stderr()
         self._check_balance(energy := _energy(mean))
-        totals = moments.sums[self._world.first_sensor_slot :].reshape(-1, records.SENSOR_SLOTS).T
+        totals = parts.sensors(moments.sums)
         scale = np.nan_to_num(stage.volume.grid.voxel / stage.sensor_volumes, nan=1)
         # All N histories count, those that scored nothing too: how many arrive is random as well.
-        spread = np.maximum(totals[records.SQUARES] - totals[records.SUM] ** 2 / photons, 0)
-        exits = slice(self._world.first_exit_slot, self._world.first_detector_slot)
+        spread = np.maximum(totals[layout.SQUARES] - totals[layout.SUM] ** 2 / photons, 0)
         return Simulation(
             fluence=self._fluence(mean),
             fluence_stderr=self._fluence(stderr),
             grid=stage.region,
             tissue=stage.tissue,
             gates=stage.gates,
-            detected=self._detected(mean),
-            detected_stderr=self._detected(stderr),
-            sensed=scale * totals[records.SUM] / photons,
+            detected=parts.detectors(mean).copy(),
+            detected_stderr=parts.detectors(stderr).copy(),
+            sensed=scale * totals[layout.SUM] / photons,
             sensed_stderr=scale * np.sqrt(spread / (photons * max(photons - 1, 1))),
-            sensed_hits=totals[records.HITS].astype(np.int64),
+            sensed_hits=totals[layout.HITS].astype(np.int64),
             energy=energy,
             energy_stderr=_energy(stderr),
-            lost_photons=round(moments.sums[records.LOST_PHOTONS]),
+            lost_photons=round(moments.sums[layout.LOST_PHOTONS]),
             photons=photons,
             batches=len(moments.batches),
             seed=self.seed,
             device=device.name,
             transport_seconds=seconds,
             _noise=self._fluence(moments.noise()),
-            _escaped=np.array([mean[exits], stderr[exits] ** 2]),
+            _escaped=np.array([parts.exits(mean), parts.exits(stderr) ** 2]),
             _identity=self.identity,
         )
 
-    def _by_gate(self, per_photon: Floats, first: int, shape: tuple[int, ...]) -> Floats:
-        gates = int(self._world.gates)
-        values = per_photon[first : first + math.prod(shape) * gates]
-        return values.reshape((*shape, gates) if gates > 1 else shape)
-
     def _fluence(self, per_photon: Floats) -> Floats:
-        tracks = self._by_gate(per_photon, records.FIRST_BIN, self.stage.region.shape)
+        tracks = self._world.layout.bins(per_photon, self.stage.region.shape)
         return (tracks.T * self.stage.fluence_per_track.T).T.astype(np.float32, order="C")
-
-    def _detected(self, per_photon: Floats) -> Floats:
-        first = int(self._world.first_detector_slot)
-        return self._by_gate(per_photon, first, (len(self.detectors),)).copy()
 
     def _check_balance(self, energy: Energy) -> None:
         total = sum(vars(energy).values())
@@ -179,12 +159,12 @@ class Experiment:
 
 
 def _energy(per_photon: Floats) -> Energy:
-    slots = {field.name: getattr(records, field.name.upper()) for field in fields(Energy)}
+    slots = {field.name: getattr(layout, field.name.upper()) for field in fields(Energy)}
     return Energy(**{name: float(per_photon[slot]) for name, slot in slots.items()})
 
 
 def _tally(
-    device: Device, world: records.World, numbers: range, slots: int, progress: OnProgress | None
+    device: Device, world: records.World, numbers: range, progress: OnProgress | None
 ) -> tuple[Moments, float]:
     done, lock = numbers.start, threading.Lock()
 
@@ -195,8 +175,8 @@ def _tally(
             if progress:
                 progress(done, numbers.stop)
 
-    device.prepare(world, slots)
-    moments = Moments(numbers, slots)
+    device.prepare(world)
+    moments = Moments(numbers, int(world.layout.size))
     start = time.perf_counter()
     device.run(world, moments, tick)
     return moments, time.perf_counter() - start

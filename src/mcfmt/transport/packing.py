@@ -33,12 +33,12 @@ from mcfmt.scene.vectors import Floats, transverse_axes
 from mcfmt.scene.volume import BYTES_A_VOXEL, LARGEST_LABEL, Volume
 from mcfmt.transport.importance import Terrain
 from mcfmt.transport.kernel import records
+from mcfmt.transport.kernel.layout import TallyLayout
 from mcfmt.transport.kernel.maths import HUGE, LARGEST_DECAY
 
 # Even with roulette off, weights must stay clear of float32's slow denormal range.
 _SMALLEST_WEIGHT = 1e-25
 _ROULETTE_ODDS = 10
-_MOST_SLOTS = 2 * 10**9  # slots are indexed with 32 bits
 _BYTES_A_SLOT = 80  # running sums, and the results made from them
 MOST_SENSORS = 32  # one bit each
 
@@ -68,28 +68,25 @@ class Stage:
         *,
         exits: bool = False,
     ) -> "Stage":
-        """`exits` is for runs without gates."""
         region, count = region or volume.grid, gates.count if gates else 1
-        if (region.size + 1) * count > _MOST_SLOTS:
-            raise InputError(
-                f"{region.size:,} voxels in {count} gates exceed the limit of {_MOST_SLOTS:.0e} "
-                "values; use a smaller region, more binning or fewer gates"
-            )
+        surface = Surface.of(volume) if exits else None
+        layout = _layout(region, gates, surface)
         memory.require(
-            _BYTES_A_SLOT * region.size * count + BYTES_A_VOXEL * volume.grid.size,
+            _BYTES_A_SLOT * int(layout.size) + BYTES_A_VOXEL * volume.grid.size,
             f"a tally of {region.size:,} voxels in {count:,} gates",
             "use a smaller region, more binning or fewer gates",
         )
-        slots = bin_of_each_voxel(volume.grid, region) * np.int32(count) + np.int32(
-            records.FIRST_BIN
-        )
+        cells = surface.cells if surface else np.zeros(0, np.intp)
+        slots = layout.slots_of_voxels(bin_of_each_voxel(volume.grid, region), cells)
         labels, zones, volumes = _zones(volume, sensors, count)
-        tissue = tissue_volume(volume, region)
-        padded = np.pad(labels, 1).ravel(), np.pad(slots, 1).ravel()
-        if surface := Surface.of(volume) if exits else None:
-            first = records.FIRST_BIN + region.size + 1
-            padded[1][surface.cells] = first + np.arange(len(surface.cells))
-        return cls(volume, region, gates, tuple(sensors), tissue, zones, volumes, *padded, surface)
+        tissue, padded = tissue_volume(volume, region), np.pad(labels, 1).ravel()
+        return cls(
+            volume, region, gates, tuple(sensors), tissue, zones, volumes, padded, slots, surface
+        )
+
+    def layout(self, detectors: int = 0, marks: int = 0) -> TallyLayout:
+        counts = {"detectors": detectors, "sensors": len(self.sensors), "marks": marks}
+        return _layout(self.region, self.gates, self.surface, **counts)
 
     @cached_property
     def fluence_per_track(self) -> Floats:
@@ -98,8 +95,7 @@ class Stage:
     @cached_property
     def terrain(self) -> Terrain:
         padded = self.slots.reshape(np.add(self.volume.grid.shape, 2))
-        beyond = records.FIRST_BIN + self.region.size * (self.gates.count if self.gates else 1)
-        return Terrain.of(self.volume, padded[1:-1, 1:-1, 1:-1] < beyond)
+        return Terrain.of(self.volume, self.layout().in_a_bin(padded[1:-1, 1:-1, 1:-1]))
 
     @cached_property
     def digest(self) -> str:
@@ -130,8 +126,6 @@ class Stage:
 
         roulette = max(roulette, _SMALLEST_WEIGHT)
         apertures = [_aperture(self.volume, optode) for optode in (emitter, *detectors)]
-        first_exit_slot = records.FIRST_BIN + (self.region.size + 1) * count
-        first_detector_slot = first_exit_slot + (len(self.surface.cells) if self.surface else 0)
         return records.World(
             labels=self.labels,
             slots=self.slots,
@@ -145,12 +139,8 @@ class Stage:
             shape=(nx, ny, nz),
             stride_x=np.int32((ny + 2) * (nz + 2)),
             stride_y=np.int32(nz + 2),
-            first_exit_slot=np.int32(first_exit_slot),
-            first_detector_slot=np.int32(first_detector_slot),
-            first_sensor_slot=np.int32(first_detector_slot + len(detectors) * count),
-            first_mark_slot=np.int32(0),
+            layout=self.layout(len(detectors)),
             first_number=np.int64(0),
-            gates=np.int32(count),
             first_gate=np.int32(first_gate),
             first_life=as_path(first_life),
             gate_width=as_path(width),
@@ -162,6 +152,15 @@ class Stage:
             fresnel=bool(fresnel),
             stream=stream,
         )
+
+
+def _layout(
+    region: Grid, gates: Gates | None, surface: Surface | None, **counts: int
+) -> TallyLayout:
+    exits = len(surface.cells) if surface else 0
+    return TallyLayout.of(
+        bins=region.size, gates=gates.count if gates else 1, exits=exits, **counts
+    )
 
 
 def _zones(

@@ -60,7 +60,7 @@ class Simulation:
     estimator: str = "direct"
     # One sample of the fluence's error, which unlike the stderr keeps its correlation in space.
     _noise: Floats
-    # What left through each cell of the surface, if that was tallied: its mean, and its variance.
+    # What left through the surface, if that was tallied, as [mean or variance, cell(, gate)].
     _escaped: Floats
     # A digest of all that defines the run but its length, so that only its own photons top it up.
     _identity: str

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.transport.kernel.layout import TallyLayout
+
 Photon = Any  # a record with PHOTON_FIELDS; each driver chooses their layout in memory
 Scores = NDArray[np.float64]
 
@@ -86,15 +88,6 @@ APERTURE = np.dtype(
 ANY = -1
 # A sensor reads one detector or, with ANY, the voxels that carry its bit; in one gate, or ANY.
 SENSOR = np.dtype([("detector", "i4"), ("gate", "i4")], align=True)
-SUM, SQUARES, HITS, SENSOR_SLOTS = range(4)
-MARKS_PER_SLOT = 32
-
-# Scores are one float64 array. After this ledger come the bins, one bin for all voxels outside the
-# region, the surface's exits if any, and the detectors, each with a slot for every gate; then the
-# sensors, and the marks.
-# ROULETTE is the weight destroyed there, less the weight created.
-ABSORBED, ESCAPED, SPECULAR, MISSED, EXPIRED, ROULETTE, LOST, LOST_PHOTONS = range(8)
-FIRST_BIN = 8
 
 
 class World(NamedTuple):
@@ -112,12 +105,8 @@ class World(NamedTuple):
     shape: tuple[np.int32, np.int32, np.int32]  # without the rim
     stride_x: np.int32
     stride_y: np.int32
-    first_exit_slot: np.int32
-    first_detector_slot: np.int32
-    first_sensor_slot: np.int32
-    first_mark_slot: np.int32  # 0 unless the photons that reach a sensor are to be marked
-    first_number: np.int64
-    gates: np.int32
+    layout: TallyLayout
+    first_number: np.int64  # of the run, from which marks count
     first_gate: np.int32  # the one that is open at launch, or −1
     first_life: np.float32  # times, as optical path lengths: until that gate closes
     gate_width: np.float32

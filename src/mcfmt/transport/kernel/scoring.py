@@ -2,25 +2,23 @@
 
 from typing import Any
 
-from numpy import float32 as f32
 from numpy import uint32 as u32
 
 from mcfmt.transport.kernel.apertures import encloses, intercept
 from mcfmt.transport.kernel.atomics import add
-from mcfmt.transport.kernel.maths import ONE, ZERO, Vec, inlined, scaled
-from mcfmt.transport.kernel.records import (
+from mcfmt.transport.kernel.layout import (
     ABSORBED,
-    ANY,
-    BALL,
     HITS,
-    MARKS_PER_SLOT,
-    SENSOR_SLOTS,
     SQUARES,
     SUM,
-    Photon,
-    Scores,
-    World,
+    detector_slot,
+    has_marks,
+    is_exit,
+    mark,
+    sensor_slot,
 )
+from mcfmt.transport.kernel.maths import ONE, ZERO, Vec, inlined, scaled
+from mcfmt.transport.kernel.records import ANY, BALL, Photon, Scores, World
 from mcfmt.transport.kernel.voxels import find_entry, position_of
 
 
@@ -62,14 +60,20 @@ def close_history(photon: Photon, world: World, scores: Scores) -> None:
         score = world.sensed[photon.row, k]
         if score > ZERO:
             world.sensed[photon.row, k] = ZERO
-            first = world.first_sensor_slot + SENSOR_SLOTS * k
+            first = sensor_slot(world.layout, k)
             add(scores, first + SUM, score)
             add(scores, first + SQUARES, score * score)
             add(scores, first + HITS, ONE)
-            if world.first_mark_slot != 0 and k == 0:
-                # Each photon adds a power of two of its own, so the sum is an exact bit set.
-                slot, bit = photon.number // MARKS_PER_SLOT, photon.number % MARKS_PER_SLOT
-                add(scores, world.first_mark_slot + slot, f32(u32(1 << bit)))
+            if has_marks(world.layout) and k == 0:
+                slot, bit = mark(world.layout, photon.number)
+                add(scores, slot, bit)
+
+
+@inlined
+def score_exit(photon: Photon, world: World, scores: Scores) -> None:
+    """For a photon that has just entered a cell of the outside."""
+    if is_exit(world.layout, photon.slot) and photon.gate >= 0:
+        add(scores, photon.slot, photon.weight)
 
 
 @inlined
@@ -91,8 +95,7 @@ def score_detectors(
     position = position_of(world, photon.cell, offset)
     for detector in range(len(world.apertures) - 1):
         if _sees(world, world.apertures[detector + 1], photon.cell, position, direction):
-            slot = world.first_detector_slot + detector * world.gates + photon.gate
-            add(scores, slot, photon.weight)
+            add(scores, detector_slot(world.layout, detector, photon.gate), photon.weight)
             for k in range(len(world.sensors)):
                 if world.sensors[k].detector == detector and _is_open(world.sensors[k], photon):
                     world.sensed[photon.history, k] += photon.weight

@@ -17,6 +17,16 @@ from mcfmt.transport.kernel import rng
 from mcfmt.transport.kernel.apertures import sample_direction, sample_point
 from mcfmt.transport.kernel.atomics import add
 from mcfmt.transport.kernel.fresnel import component, fresnel, mirrored, refracted
+from mcfmt.transport.kernel.layout import (
+    ESCAPED,
+    EXPIRED,
+    LOST,
+    LOST_PHOTONS,
+    MISSED,
+    ROULETTE,
+    SPECULAR,
+    gated_slot,
+)
 from mcfmt.transport.kernel.maths import (
     ONE,
     ZERO,
@@ -30,20 +40,15 @@ from mcfmt.transport.kernel.maths import (
     smaller,
     vector,
 )
-from mcfmt.transport.kernel.records import (
-    ESCAPED,
-    EXPIRED,
-    LOST,
-    LOST_PHOTONS,
-    MISSED,
-    ROULETTE,
-    SPECULAR,
-    Photon,
-    Scores,
-    World,
-)
+from mcfmt.transport.kernel.records import Photon, Scores, World
 from mcfmt.transport.kernel.scattering import deflect, henyey_greenstein
-from mcfmt.transport.kernel.scoring import score_detectors, score_end, score_stay, score_track
+from mcfmt.transport.kernel.scoring import (
+    score_detectors,
+    score_end,
+    score_exit,
+    score_stay,
+    score_track,
+)
 from mcfmt.transport.kernel.voxels import NO_FACE, NOWHERE, find_entry, next_face, position_of
 from mcfmt.transport.kernel.windows import keep_in_window, outside_window, take_copy
 
@@ -73,7 +78,7 @@ def launch(photon: Photon, world: World, scores: Scores, number: int) -> bool:
         plane = dot(vector(emitter.centre), direction)  # such a beam is collimated
         approach = dot(position_of(world, cell, offset), direction) - plane
         photon.gate, photon.life = _gate_at(world, ZERO if axis == NO_FACE else approach)
-        if photon.gate == world.gates:
+        if photon.gate == world.layout.gates:
             add(scores, EXPIRED, ONE)
             return False
     medium = world.media[world.labels[cell]]
@@ -194,8 +199,7 @@ def _meet_medium(photon: Photon, world: World, scores: Scores, label: int) -> in
         direction = refracted(direction, axis, ratio, cos_out)
         photon.ux, photon.uy, photon.uz = direction
     if label == 0:
-        if photon.slot >= world.first_exit_slot:
-            add(scores, photon.slot, photon.weight)
+        score_exit(photon, world, scores)
         photon.cell -= photon.hop
         score_detectors(photon, world, scores, mirrored(offset, axis), direction)
         return ESCAPED
@@ -210,7 +214,7 @@ def _meet_medium(photon: Photon, world: World, scores: Scores, label: int) -> in
 @inlined
 def _pass_gate(photon: Photon, world: World, scores: Scores) -> int:
     score_track(photon, scores)
-    if photon.gate + 1 == world.gates:
+    if photon.gate + 1 == world.layout.gates:
         return EXPIRED
     score_stay(photon, world)
     photon.gate += 1
@@ -225,7 +229,9 @@ def _pass_gate(photon: Photon, world: World, scores: Scores) -> int:
 def _gate_at(world: World, time: f32) -> tuple[i32, f32]:
     """The gate that is open at a time from the emitter, and the time until it closes."""
     late = time - world.opening
-    gate = i32(-1) if late < ZERO else i32(smaller(late / world.gate_width, f32(world.gates)))
+    gate = (
+        i32(-1) if late < ZERO else i32(smaller(late / world.gate_width, f32(world.layout.gates)))
+    )
     return gate, larger((f32(gate) + ONE) * world.gate_width - late, ZERO)
 
 
@@ -258,9 +264,8 @@ def _set_ray(photon: Photon, offset: Vec, direction: Vec) -> None:
 
 @inlined
 def _enter_cell(photon: Photon, world: World) -> None:
-    # Before the first gate this is the neighbouring slot, to which a gain of zero adds nothing.
     cell = u32(photon.cell)
-    photon.slot = world.slots[cell] + photon.gate
+    photon.slot = gated_slot(world.slots[cell], photon.gate)
     if len(world.levels):
         photon.level = world.levels[cell]
 

@@ -13,11 +13,11 @@ from numpy import uint64 as u64
 
 from mcfmt.transport.kernel import rng
 from mcfmt.transport.kernel.atomics import add
+from mcfmt.transport.kernel.layout import ROULETTE
 from mcfmt.transport.kernel.maths import HALF, ONE, inlined, smaller
 from mcfmt.transport.kernel.records import (
     LEVELS_AN_OCTAVE,
     MOST_FORKS,
-    ROULETTE,
     Photon,
     Scores,
     World,
