@@ -1,7 +1,6 @@
 """The CUDA back end. Only this module imports numba-cuda, which is an optional extra."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,9 +16,11 @@ from numba import config, cuda
 
 from mcfmt.errors import InputError
 from mcfmt.transport.batches import Moments, sign_of
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import atomics, source_digest
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
+from mcfmt.transport.pace import Pace
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
 
@@ -84,8 +85,8 @@ def clear(values: Any) -> None:
 @cache
 def _kernels(index: int) -> tuple[Any, Any, Any]:
     """One set for each GPU, since a dispatcher compiles for the first device that calls it."""
-    trace = cuda.jit(make_kernel(source_digest()), fastmath=True, cache=True)
-    return trace, cuda.jit(fold, cache=True), cuda.jit(clear, cache=True)
+    trace = cuda.jit(make_kernel(source_digest()), fastmath=True)
+    return cached(trace), cached(cuda.jit(fold)), cached(cuda.jit(clear))
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,9 @@ class Gpu:
     def _shape(self) -> tuple[int, int]:
         return self.card.multiprocessors * BLOCKS_PER_MULTIPROCESSOR, THREADS_PER_BLOCK
 
-    def prepare(self, world: World, slots: int) -> None:
+    def prepare(self, world: World) -> None:
         with cuda.gpus[self.card.index]:
-            self._batches_that_fit(world, slots)
+            self._batches_that_fit(world)
             trace, fold, _ = _kernels(self.card.index)
             scores, edges = self._zeros((1, 3)), cuda.to_device(np.zeros(2, np.int64))
             tickets = cuda.to_device(np.zeros(1, np.uint32))
@@ -144,16 +145,16 @@ class Gpu:
         batches, slots = moments.batches, len(moments.totals)
         with cuda.gpus[self.card.index]:
             wanted = math.ceil(_PHOTONS_TOGETHER / len(batches[0]))
-            together = min(len(batches), wanted, self._batches_that_fit(world, slots))
+            together = min(len(batches), wanted, self._batches_that_fit(world))
             trace, fold, _ = _kernels(self.card.index)
             on_device = self._upload(world)
             scores, totals = self._zeros((together, slots)), self._zeros((slots, 3))
-            pace = _Pace()
+            pace = Pace(FIRST_LAUNCH_PHOTONS, LAUNCH_SECONDS, least=FIRST_LAUNCH_PHOTONS // 16)
             for first in range(0, len(batches), together):
                 group = batches[first : first + together]
                 edges = cuda.to_device(np.array([group[0].start, *(b.stop for b in group)]))
                 left = sum(map(len, group))
-                for start, stop in pace.launches(len(group) * max(map(len, group))):
+                for start, stop in _launches(pace, len(group) * max(map(len, group))):
                     tickets = cuda.to_device(np.array([start], np.uint32))
                     trace[self._shape](on_device, scores, edges, tickets, stop)
                     cuda.synchronize()
@@ -167,7 +168,8 @@ class Gpu:
         _kernels(self.card.index)[2][self._shape](array)
         return array.reshape(shape)
 
-    def _batches_that_fit(self, world: World, slots: int) -> int:
+    def _batches_that_fit(self, world: World) -> int:
+        slots = int(world.layout.size)
         voxels = [array for array in (world.labels, world.slots) if id(array) not in self._resident]
         fixed = sum(array.nbytes for array in (*voxels, world.levels, world.numbers)) + 24 * slots
         fixed += 4 * math.prod(self._shape) * len(world.sensors)
@@ -199,19 +201,12 @@ class Gpu:
         return world._replace(**kept, **{name: cuda.to_device(small[name]) for name in names})
 
 
-class _Pace:
-    """Sizes each launch from the time that the last one took."""
-
-    def __init__(self) -> None:
-        self._size = FIRST_LAUNCH_PHOTONS
-
-    def launches(self, tickets: int) -> Iterator[tuple[int, int]]:
-        if tickets > _MOST_TICKETS:
-            raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
-        start = 0
-        while start < tickets:
-            stop, began = min(start + self._size, tickets), time.perf_counter()
+def _launches(pace: Pace, tickets: int) -> Iterator[tuple[int, int]]:
+    if tickets > _MOST_TICKETS:
+        raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
+    start = 0
+    while start < tickets:
+        stop = min(start + pace.size, tickets)
+        with pace.timing(stop - start):
             yield start, stop
-            fitting = (stop - start) * LAUNCH_SECONDS / (time.perf_counter() - began)
-            self._size = max(FIRST_LAUNCH_PHOTONS // 16, int(min(fitting, 16 * self._size)))
-            start = stop
+        start = stop

@@ -1,20 +1,23 @@
 """The GPU thread's body on one CPU core: the baseline of the speed-up table, and the way to test
 the GPU's logic at full statistical power without a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
 import numpy as np
 
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.records import Scores, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
+from mcfmt.transport.pace import Pace
 
 
 def _compile(digest: str) -> Callable[..., None]:
-    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    @cached
+    @numba.njit(nogil=True, **OPTIONS)
     def trace(photons: Any, world: World, scores: Scores, edges: Any, tickets: Any) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         walk_photons(photons[0], world, scores, edges, tickets, edges[1] - edges[0])
@@ -25,9 +28,13 @@ def _compile(digest: str) -> Callable[..., None]:
 _trace = _compile(source_digest())
 
 
-def trace(world: World, scores: Scores, first: int, stop: int) -> None:
-    """Add the histories of photons `first` to `stop` − 1 to `scores`."""
-    world = world.with_scratch(1)
-    _trace(
-        np.zeros(1, PHOTON), world, scores[None], np.array([first, stop]), np.zeros(1, np.uint32)
-    )
+def trace(world: World, scores: Scores, numbers: range, pace: Pace) -> Iterator[int]:
+    """As `lanes.trace`, but the pace counts whole photons."""
+    world, photons, start = world.with_scratch(1), np.zeros(1, PHOTON), numbers.start
+    while True:
+        stop = min(start + pace.size, numbers.stop)
+        with pace.timing(stop - start):
+            _trace(photons, world, scores[None], np.array([start, stop]), np.zeros(1, np.uint32))
+        yield stop - start
+        if (start := stop) == numbers.stop:
+            return
