@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 from mcfmt.scene.vectors import Floats
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel.records import Scores
 
 # With 32 batches a standard error is itself known to 13%.
@@ -26,7 +27,8 @@ def sign_of(batch: int) -> int:
     return 1 - 2 * (batch % 2)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached
+@numba.njit(nogil=True)
 def _fold(scores: Scores, photons: int, sign: int, totals: Scores) -> None:
     for slot in range(len(scores)):
         score = scores[slot]

@@ -17,6 +17,7 @@ from numba import config, cuda
 
 from mcfmt.errors import InputError
 from mcfmt.transport.batches import Moments, sign_of
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import atomics, source_digest
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
@@ -84,8 +85,8 @@ def clear(values: Any) -> None:
 @cache
 def _kernels(index: int) -> tuple[Any, Any, Any]:
     """One set for each GPU, since a dispatcher compiles for the first device that calls it."""
-    trace = cuda.jit(make_kernel(source_digest()), fastmath=True, cache=True)
-    return trace, cuda.jit(fold, cache=True), cuda.jit(clear, cache=True)
+    trace = cuda.jit(make_kernel(source_digest()), fastmath=True)
+    return cached(trace), cached(cuda.jit(fold)), cached(cuda.jit(clear))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import records, rng, source_digest
 from mcfmt.transport.kernel.apertures import sample_direction, sample_point
 from mcfmt.transport.kernel.maths import OPTIONS
@@ -106,7 +107,8 @@ def _cell_sums(values: NDArray[Any], factor: int) -> Floats:
     return np.pad(values, 1)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached
+@numba.njit(nogil=True)
 def _relax(values: Floats, attenuation: Floats, hops: NDArray[np.int64], costs: Floats) -> None:
     """Lower each cell to a neighbour's value plus the step from there, in alternating sweeps.
 
@@ -129,7 +131,8 @@ def _relax(values: Floats, attenuation: Floats, hops: NDArray[np.int64], costs: 
                     flat[cell] = least
 
 
-@numba.njit(cache=True, nogil=True)
+@cached
+@numba.njit(nogil=True)
 def _refine(coarse: Floats, factor: int, levels: NDArray[np.uint8]) -> None:
     """Interpolate linearly from the cells' centres to the voxels'. Both arrays have a rim."""
     places = (np.arange(max(levels.shape)) - 0.5) / factor + 0.5
@@ -149,7 +152,8 @@ def _refine(coarse: Floats, factor: int, levels: NDArray[np.uint8]) -> None:
 
 
 def _compile(digest: str) -> Callable[..., None]:
-    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    @cached
+    @numba.njit(nogil=True, **OPTIONS)
     def entries(world: records.World, photons: Any, cells: NDArray[np.int64]) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         photon, emitter = photons[0], world.apertures[0]

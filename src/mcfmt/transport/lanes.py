@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numba
 from numpy import uint64 as u64
 
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.columns import (
     LANES,
@@ -81,7 +82,8 @@ def _cross_faces(buffer: Buffer, world: World, scores: Scores, first: int, at_fa
 
 
 def _compile(digest: str) -> Callable[..., None]:
-    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    @cached
+    @numba.njit(nogil=True, **OPTIONS)
     def trace(world: World, scores: Scores, number: int, stop: int, buffer: Buffer) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         use_widest_vectors()

@@ -7,6 +7,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.records import Scores, World
@@ -14,7 +15,8 @@ from mcfmt.transport.kernel.thread import PHOTON, walk_photons
 
 
 def _compile(digest: str) -> Callable[..., None]:
-    @numba.njit(cache=True, nogil=True, **OPTIONS)
+    @cached
+    @numba.njit(nogil=True, **OPTIONS)
     def trace(photons: Any, world: World, scores: Scores, edges: Any, tickets: Any) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         walk_photons(photons[0], world, scores, edges, tickets, edges[1] - edges[0])
