@@ -15,12 +15,15 @@ set-threads:
   watch: 4
   find_seeds: 4
   step_two: 4
+# An option on the command line replaces the same one here, so these say "no GPU" more than once.
+resources:
+  gpu: 0
 default-resources:
   device: "'cpu'"
 set-resources:
-  greens: {gpu: 0}
-  greens_range: {gpu: 0}
-  calibrate: {gpu: 0}
-  watch: {gpu: 0}
-  find_seeds: {gpu: 0}
-  step_two: {gpu: 0}
+  greens: &no_gpu {gpu: 0, device: "'cpu'"}
+  greens_range: *no_gpu
+  calibrate: *no_gpu
+  watch: *no_gpu
+  find_seeds: *no_gpu
+  step_two: *no_gpu

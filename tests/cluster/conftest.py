@@ -30,10 +30,10 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
-MinJobAge=7200
+MinJobAge={remembers}
 ReturnToService=2
 GresTypes=gpu
-NodeName=n1 {local} Port={ports[1]} Gres=gpu:fast:2
+NodeName=n1 {local} Port={ports[1]} Gres=gpu:fast-80gb:2
 NodeName=n2 {local} Port={ports[2]} Gres=gpu:slow:1
 PartitionName=all Nodes=n1,n2 Default=YES State=UP
 """
@@ -53,7 +53,16 @@ def wait_for(condition, what):
 
 @pytest.fixture(scope="session")
 def slurm():
-    """The environment in which Slurm's commands reach this cluster."""
+    yield from cluster(remembers=7200)
+
+
+@pytest.fixture
+def forgetful_slurm():
+    yield from cluster(remembers=2)
+
+
+def cluster(remembers):
+    """The environment in which Slurm's commands reach a cluster without accounting."""
     assert os.geteuid() == 0, "slurmd must run as root"
     folder = Path(tempfile.mkdtemp(prefix="slurm"))
     folder.chmod(0o755)
@@ -63,11 +72,12 @@ def slurm():
             host=socket.gethostname().split(".")[0],
             ports=[free_port() for _ in range(3)],
             folder=folder,
+            remembers=remembers,
             local="NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000",
         )
     )
     (folder / "gres.conf").write_text(
-        f"NodeName=n1 Name=gpu Type=fast File={folder}/gpu[0-1]\n"
+        f"NodeName=n1 Name=gpu Type=fast-80gb File={folder}/gpu[0-1]\n"
         f"NodeName=n2 Name=gpu Type=slow File={folder}/gpu2\n"
     )
     for number in range(3):

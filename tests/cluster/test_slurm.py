@@ -99,7 +99,7 @@ def test_a_job_for_each_function(slurm, local, tmp_path):
 
 
 def test_a_range_for_each_gpu(slurm, local, tmp_path):
-    workers = "workers=[{gpu_model: fast, count: 2}, {gpu_model: slow}]"
+    workers = "workers=[{gpu_model: fast-80gb, count: 2}, {gpu_model: slow}]"
     options = ["--profile", "slurm-gpu", "--config", "device=cpu", "dispatch=proportional", workers]
     finished = {}
 
@@ -114,14 +114,14 @@ def test_a_range_for_each_gpu(slurm, local, tmp_path):
     )
     jobs = records(slurm, tmp_path, "greens_range")
     done = sorted((gpus_of(job), job["NodeList"]) for job in jobs if job["JobState"] == "COMPLETED")
-    assert done == [("fast:1", "n1"), ("fast:1", "n1"), ("slow:1", "n2")]
+    assert done == [("fast-80gb:1", "n1"), ("fast-80gb:1", "n1"), ("slow:1", "n2")]
     assert_retried(cancelled, jobs)
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
     assert_same_image(tmp_path, local)
 
 
 def test_the_cpu_profile_asks_for_cores_and_no_gpu(slurm, tmp_path):
-    study = write_study(tmp_path / "tiny.yaml", tiny_study())
+    study = write_study(tmp_path / "tiny.yaml", tiny_study(gpu_model="slow"))
     run(
         slurm,
         tmp_path,
@@ -129,7 +129,16 @@ def test_the_cpu_profile_asks_for_cores_and_no_gpu(slurm, tmp_path):
         "results/tiny/main/mc/greens/source_0001.h5",
         "--profile",
         "slurm-cpu",
+        "--set-resources=greens:mem_mb=2000",
     )
     assert [(gpus_of(job), job["NumCPUs"]) for job in records(slurm, tmp_path, "greens")] == [
         ("", "4")
     ]
+
+
+def test_a_run_ends_though_slurm_forgets_its_jobs(forgetful_slurm, tmp_path):
+    study = write_study(tmp_path / "tiny.yaml", tiny_study())
+    function = "results/tiny/main/mc/greens/source_0001.h5"
+    options = ["--profile", "slurm-cpu", "--latency-wait", "5"]
+    assert run(forgetful_slurm, tmp_path, study, function, *options, cancel="greens")
+    assert (tmp_path / function).exists()

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11
+  - charset-normalizer >=3.3
   - h5py >=3.11
   - imagecodecs >=2024.6
   - jinja2 >=3.1
@@ -18,4 +19,6 @@ dependencies:
   - pyyaml >=6
   - scikit-fem >=10
   - scipy >=1.14
+  - simpleitk >=2.4
+  - threadpoolctl >=3.5
   - tifffile >=2024.8
