@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src"))
@@ -33,6 +34,8 @@ def main() -> None:
         device = SCENES["slab1"].simulate(10**6, device="cuda").device
     except mcfmt.InputError as error:
         sys.exit(f"error: {error}")
+    if find_spec("pmcx") is None:
+        sys.exit("error: pmcx, which this compares with, is missing; pip install pmcx")
     print(f"Measured on {device}; medians of {options.rounds} interleaved rounds.\n")
     print("| Scene | mcfmt, photons per ms | pmcx | Ratio | Absorbed |\n|---|---|---|---|---|")
     for name in options.scenes:

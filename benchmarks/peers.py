@@ -2,11 +2,12 @@
 
 import itertools
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -93,27 +94,37 @@ def run_mcx(package: str, scene: Scene, photons: int, seed: int) -> dict[str, An
         return import_module(package).run(settings)
 
 
-@cache
-def _can_run(package: str) -> bool:
-    try:
-        with _silenced():
-            devices = import_module(package).gpuinfo()
-        if devices and package == "pmcxcl":
-            run_mcx(package, SCENES["slab1"], 100, 1)  # its kernel does not build on every platform
-    except (ImportError, RuntimeError, ValueError) as error:
-        devices, problem = [], str(error).strip()
-    else:
-        problem = "it needs an OpenCL platform even on the CPU, such as Debian's pocl-opencl-icd"
-    if not devices:
-        print(f"{package} is left out: {problem}", file=sys.stderr)
-    return bool(devices)
+Code = Callable[[Scene, int, int], np.ndarray]
+PEERS: dict[str, Code] = {
+    "pmmc": run_pmmc,
+    "pmcxcl": lambda *run: run_mcx("pmcxcl", *run)["flux"][..., 0],
+}
+_PLATFORMS = {
+    "pmmc": "PoCL (Debian's pocl-opencl-icd)",
+    "pmcxcl": "Intel's CPU runtime for OpenCL, since its kernel may not build on PoCL",
+}
 
 
-def usable_peers(scene: Scene) -> dict[str, Callable[[Scene, int, int], np.ndarray]]:
-    """pmmc takes the uniform boxes, and pmcxcl any voxels."""
-    found = {}
-    if scene.is_uniform and _can_run("pmmc"):
-        found["pmmc"] = run_pmmc
-    if _can_run("pmcxcl"):
-        found["pmcxcl"] = lambda *run: run_mcx("pmcxcl", *run)["flux"][..., 0]
-    return found
+def _problem(name: str) -> str | None:
+    """Try a few photons in a process of its own, because a peer may exit from within C."""
+    if find_spec(name) is None:
+        return "it is not installed; `make benchmark` installs it"
+    trial = subprocess.run([sys.executable, __file__, name], capture_output=True, check=False)
+    if trial.returncode == 0:
+        return None
+    return (
+        f"it does not run here. Even on the CPU it needs an OpenCL platform: install "
+        f"{_PLATFORMS[name]}. For its own error, run: python benchmarks/peers.py {name}"
+    )
+
+
+def usable_peers() -> dict[str, Code]:
+    problems = {name: _problem(name) for name in PEERS}
+    for name, problem in problems.items():
+        if problem:
+            print(f"{name} is left out: {problem}", file=sys.stderr)
+    return {name: code for name, code in PEERS.items() if not problems[name]}
+
+
+if __name__ == "__main__":
+    PEERS[sys.argv[1]](SCENES["slab1"], 100, 1)

@@ -6,16 +6,16 @@ the machine's load meets every code alike.
 """
 
 import argparse
+import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from peers import usable_peers
+from peers import Code, usable_peers
 from scenes import ATLASES, SCENES, Scene, scene
 
-Code = Callable[[Scene, int, int], np.ndarray]
+import mcfmt
 
 
 def ours(windows: bool) -> Code:
@@ -59,8 +59,10 @@ class Runs:
         return float(np.mean(means)), float(np.std(means, ddof=1) / np.sqrt(len(means)))
 
 
-def compare(name: str, body: Scene, seeds: int, seconds: float) -> None:
-    codes = {**usable_peers(body), "mcfmt": ours(False), "mcfmt, windows": ours(True)}
+def compare(name: str, body: Scene, peers: dict[str, Code], seeds: int, seconds: float) -> None:
+    # pmmc takes the uniform boxes, and pmcxcl any voxels.
+    codes = {label: code for label, code in peers.items() if body.is_uniform or label != "pmmc"}
+    codes |= {"mcfmt": ours(False), "mcfmt, windows": ours(True)}
     runs, discs = {label: Runs(code) for label, code in codes.items()}, body.discs()
     for each in runs.values():
         each.size_to(body, seconds)
@@ -79,6 +81,16 @@ def compare(name: str, body: Scene, seeds: int, seconds: float) -> None:
         print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
 
 
+def usable_scenes(names: list[str], data_dir: Path) -> dict[str, Scene]:
+    found = {}
+    for name in names:
+        try:
+            found[name] = scene(name, data_dir)
+        except mcfmt.InputError as error:  # an atlas that cannot be downloaded
+            print(f"{name} is left out: {error}", file=sys.stderr)
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", default=[*SCENES, *ATLASES])
@@ -86,11 +98,14 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=3, help="CPU time of one run")
     parser.add_argument("--data-dir", type=Path, default=Path("data"), help="for the atlases")
     options = parser.parse_args()
+    if unknown := set(options.scenes) - {*SCENES, *ATLASES}:
+        parser.error(f"no scene {min(unknown)}; choose from {', '.join([*SCENES, *ATLASES])}")
+    peers, scenes = usable_peers(), usable_scenes(options.scenes, options.data_dir)
     print(f"Measured, over {options.seeds} seeds. In brackets: over the scene's first code.\n")
     print("| Scene | Code | Photons per CPU-s | Merit, middle | Merit, far | Far mean / plain |")
     print("|---|---|---|---|---|---|")
-    for name in options.scenes:
-        compare(name, scene(name, options.data_dir), options.seeds, options.seconds)
+    for name, body in scenes.items():
+        compare(name, body, peers, options.seeds, options.seconds)
 
 
 if __name__ == "__main__":
