@@ -1,5 +1,7 @@
-import os
 import sys
+from functools import partial
+
+from mcfmt.study import resources as requests
 
 # Snakemake has imported every executor that is installed.
 if workflow.is_main_process and "snakemake_executor_plugin_slurm" in sys.modules:
@@ -7,18 +9,5 @@ if workflow.is_main_process and "snakemake_executor_plugin_slurm" in sys.modules
 
     mend_executor()
 
-# Within a Slurm job, srun must not ask for a GPU that sbatch did not.
-GPUS = int("SLURM_GPUS" in os.environ or not workflow.remote_exec)
-
-
-def gpu_request(study, model=None):
-    model = model or study.gpu_model
-    return {"gpu": GPUS, **({"gpu_model": model} if model else {})}
-
-
-def worker_gpu():
-    def count(wildcards):
-        worker = worker_of(wildcards)
-        return GPUS if worker.gpu_model or worker.device not in ("cpu", "scalar") else 0
-
-    return {"gpu": count, "gpu_model": lambda w: worker_of(w).gpu_model or study.gpu_model}
+gpu_request = partial(requests.gpu_request, within_job=workflow.remote_exec)
+worker_gpu = partial(requests.worker_gpu, main.study, within_job=workflow.remote_exec)

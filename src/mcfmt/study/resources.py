@@ -1,10 +1,14 @@
 """What a job asks of a cluster. Requests follow from its size, and double on each retry."""
 
 import math
+import os
+from typing import Any
 
 from mcfmt import memory
 from mcfmt.inverse.lcurve import MOST_BASIS_BYTES, MOST_STEPS
 from mcfmt.study.plan import Plan
+from mcfmt.study.schema.common import Common
+from mcfmt.study.schema.study import Study, Worker
 
 # Cautious rates, several times below what one core does in dense tissue.
 _PHOTONS_A_CORE_SECOND = 10_000
@@ -21,6 +25,31 @@ def _minutes(seconds: float, attempt: int) -> int:
 
 def _megabytes(size: float, attempt: int) -> int:
     return math.ceil((_START_MB + size / 1e6) * 2 ** (attempt - 1))
+
+
+def gpu_request(study: Common, *, within_job: bool) -> dict[str, Any]:
+    """The resources of a rule that traces photons. `within_job` is Snakemake's `remote_exec`."""
+    # Within a Slurm job, srun must not ask for a GPU that sbatch did not.
+    count = int("SLURM_GPUS" in os.environ or not within_job)
+    return {"gpu": count, **({"gpu_model": study.gpu_model} if study.gpu_model else {})}
+
+
+def worker_gpu(study: Study, *, within_job: bool) -> dict[str, Any]:
+    """The same for a rule with the wildcard `worker`."""
+    usual = gpu_request(study, within_job=within_job)
+    listed = [worker for worker in study.workers for _ in range(worker.count)]
+
+    def worker_of(wildcards: Any) -> Worker:
+        return listed[int(wildcards.worker)] if listed else Worker()
+
+    def count(wildcards: Any) -> int:
+        worker = worker_of(wildcards)
+        return usual["gpu"] if worker.gpu_model or worker.device not in ("cpu", "scalar") else 0
+
+    def model(wildcards: Any) -> str | None:
+        return worker_of(wildcards).gpu_model or study.gpu_model
+
+    return {"gpu": count, "gpu_model": model}
 
 
 def tracing_minutes(photons: float, threads: int, on_gpu: bool, attempt: int) -> int:
