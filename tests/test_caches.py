@@ -7,7 +7,7 @@ import numba
 import pytest
 from numba.core import caching as numba_caching
 
-from mcfmt.study.caches import keep_caches_writable
+from mcfmt.launch.caches import keep_caches_writable
 from mcfmt.transport import caching
 
 

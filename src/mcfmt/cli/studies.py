@@ -87,6 +87,7 @@ def run(
 ) -> None:
     """Run a study on all cores. Further options, such as --config seed=7, go to Snakemake."""
     from mcfmt.launch.bundle import LAUNCH_FOLDER, bundled, readable_by_snakemake
+    from mcfmt.launch.caches import keep_caches_writable
     from mcfmt.study.yaml_files import read_yaml
 
     if str(study).startswith("-"):  # an option of Snakemake's came first
@@ -96,6 +97,7 @@ def run(
         context.args = [word for word in context.args if word not in named[:1]]
     read_yaml(study)
     prepare_folder(out)
+    keep_caches_writable(out)
     study = readable_by_snakemake(study, out)
     os.environ[LAUNCH_FOLDER] = str(Path.cwd())
     command = [sys.executable, "-m", "snakemake", "--configfile", str(study.absolute())]

@@ -40,6 +40,11 @@ class Run:
             raise SystemExit(0)  # before Snakemake clears this job's outputs
 
     def _prepare(self) -> None:
+        # Snakemake has imported every executor that is installed.
+        if "snakemake_executor_plugin_slurm" in sys.modules:
+            from mcfmt.launch.slurm import mend_executor
+
+            mend_executor()
         running.leave_soon_after_interrupt(lambda: not on_cluster(self._workflow))
         for name in filter(self._missing.get, self._missing):
             for receipt in Path("results", name).glob(".download*"):
