@@ -9,41 +9,18 @@ import numpy as np
 from mcfmt.errors import InputError
 from mcfmt.scene.boundary import escape, transmittance
 from mcfmt.scene.medium import Medium
-from mcfmt.scene.optodes import Beam, Detector, Disk, Fibre, Gaussian, Isotropic, Optode
-from mcfmt.scene.placement import is_embedded, path_in_tissue, surface_point
+from mcfmt.scene.optodes import Optode
+from mcfmt.scene.placement import surface_point
+from mcfmt.scene.rays import path_in_tissue
 from mcfmt.scene.vectors import Floats, transverse_axes
 from mcfmt.scene.volume import Volume
 
 # In 1/mm. Diffusion has no limit for a clear medium; this keeps its equation solvable there.
 LEAST_TRANSPORT = 0.01
-_SPOKES = 6
 
 
 def transport_coefficient(medium: Medium) -> float:
     return max(medium.mua + medium.musp, LEAST_TRANSPORT)
-
-
-def _footprint(optode: Beam | Detector, spacing: float) -> Floats:
-    """Points [n, 2] across the aperture, about `spacing` apart, each with an equal share."""
-
-    def shares(width: float) -> Floats:
-        count = int(np.clip(math.ceil(width / spacing), 2, 24))
-        return (np.arange(count) + 0.5) / count
-
-    match optode:
-        case Detector(side=side) if side is not None:
-            steps = (shares(side) - 0.5) * side
-            return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        case Detector() | Disk() | Fibre():
-            inner, outer = getattr(optode, "inner_radius", 0), optode.radius or 0
-            radii = np.sqrt(inner**2 + (outer**2 - inner**2) * shares(outer - inner))
-        case Gaussian():
-            radii = optode.waist * np.sqrt(-np.log(shares(2 * optode.waist)) / 2)
-        case _:
-            return np.zeros((1, 2))
-    spokes = _SPOKES * math.ceil(min(radii.max() / spacing, 8))
-    angles = 2 * np.pi * np.arange(spokes) / spokes
-    return (radii[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
 
 
 def weighted_points(
@@ -54,22 +31,21 @@ def weighted_points(
     A beam becomes isotropic light one transport length inside. A detector reads the flux that
     leaves through its area within its cone, so its adjoint source lies on the surface.
     """
-    if isinstance(optode, Isotropic):
+    if optode.axis is None:
         yield np.array(optode.position), 1.0
         return
-    axis, across = np.array(optode.direction), np.array(transverse_axes(optode.direction))
-    offsets = _footprint(optode, spacing) @ across
+    axis, across = np.array(optode.axis), np.array(transverse_axes(optode.axis))
+    offsets = optode.profile.points(spacing) @ across
     for offset in offsets:
         ray = replace(optode, position=tuple(optode.position + offset))
         try:
-            start = ray.position if is_embedded(ray) else surface_point(volume, ray, math.inf)
-            lengths, labels = path_in_tissue(volume, start, ray.direction)
+            start = ray.position if ray.embedded else surface_point(volume, ray, math.inf)
+            lengths, labels = path_in_tissue(volume, start, optode.axis)
         except InputError:
             continue  # this part of the aperture overhangs the body
         n = volume.media[labels[0]].n
-        if isinstance(optode, Detector):
-            sine = (optode.na or volume.n_outside) / volume.n_outside
-            flux = n**2 * escape(n / volume.n_outside, sine)
+        if optode.role == "detector":
+            flux = n**2 * escape(n / volume.n_outside, optode.max_sine(volume.n_outside))
             yield np.array(start), flux * optode.area / len(offsets)
             continue
         depths = np.cumsum(

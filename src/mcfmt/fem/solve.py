@@ -19,7 +19,7 @@ from mcfmt.fem.loads import transport_coefficient, weighted_points
 from mcfmt.greens import Greens
 from mcfmt.scene.boundary import escape
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.optodes import Detector, Optode, names_of, role_of
+from mcfmt.scene.optodes import Detector, Optode, names_of
 from mcfmt.scene.placement import place_all
 from mcfmt.scene.region import bin_of_each_voxel, per_tissue, tissue_volume
 from mcfmt.scene.vectors import Floats
@@ -101,7 +101,7 @@ class Diffusion:
         )
         for first in range(0, len(loads), _SOLVED_TOGETHER):
             for row, solution in enumerate(self._solve(loads[first:][:_SOLVED_TOGETHER]), first):
-                totals = self._integrals[role_of(optodes[row])] @ solution
+                totals = self._integrals[optodes[row].role] @ solution
                 values[row] = per_tissue(totals.reshape(shape), self.tissue)
                 collected[row] = [(reader @ solution)[0] for reader in readers]
                 if progress:

@@ -6,11 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mcfmt.scene.optodes import Disk, Gaussian
+from mcfmt.scene.optodes import Beam
 from mcfmt.scene.sensors import Gates
 from mcfmt.scene.volume import Labels, Volume
-
-_WAISTS = 3  # beyond them lies 1.5 × 10⁻⁸ of a Gaussian's light
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class BeamGates(Gates):
     gap: float
 
 
-def paths_differ(volume: Volume, beam: Disk | Gaussian) -> bool:
+def paths_differ(volume: Volume, beam: Beam) -> bool:
     axis = np.array(beam.direction)
     if np.abs(axis).max() == 1:
         return len(np.unique(_entries(volume, beam)[0])) > 1
@@ -37,16 +35,16 @@ def paths_differ(volume: Volume, beam: Disk | Gaussian) -> bool:
     return not volume.labels[tuple(map(slice, low.astype(int), high.astype(int)))].all()
 
 
-def lit_labels(volume: Volume, beam: Disk | Gaussian) -> list[int]:
+def lit_labels(volume: Volume, beam: Beam) -> list[int]:
     """The tissues that a beam along an axis of the grid meets first."""
     return [int(label) for label in np.unique(_entries(volume, beam)[1])]
 
 
-def _reach(volume: Volume, beam: Disk | Gaussian) -> float:
-    return (beam.radius if isinstance(beam, Disk) else _WAISTS * beam.waist) / volume.grid.voxel
+def _reach(volume: Volume, beam: Beam) -> float:
+    return beam.profile.reach / volume.grid.voxel
 
 
-def _entries(volume: Volume, beam: Disk | Gaussian) -> tuple[NDArray[np.intp], Labels]:
+def _entries(volume: Volume, beam: Beam) -> tuple[NDArray[np.intp], Labels]:
     """In each column of voxels that a beam along an axis lights: the first tissue's depth, and its
     label."""
     axis = int(np.abs(beam.direction).argmax())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mcfmt.errors import InputError
 from mcfmt.scene.boundary import escape
 from mcfmt.scene.optodes import Detector
-from mcfmt.scene.placement import path_in_tissue
+from mcfmt.scene.rays import path_in_tissue
 from mcfmt.scene.vectors import Floats, Vector, show, unit_vector
 from mcfmt.scene.volume import Volume
 
@@ -69,7 +69,7 @@ class Surface:
             flux = _flux(*patch, radius, detector.inner_radius, grid.voxel)
             label = path_in_tissue(volume, detector.position, detector.direction)[1][0]
             ratio = volume.media[label].n / volume.n_outside
-            cone = escape(ratio, (detector.na or volume.n_outside) / volume.n_outside)
+            cone = escape(ratio, detector.max_sine(volume.n_outside))
             found[:, column] = flux * detector.area * cone / escape(ratio)
         return found
 

@@ -40,13 +40,6 @@ _ARRAYS = {
     "sensed_stderr": _READING,
     "sensed_hits": "1",
 }
-_OPTODES: dict[str, Any] = {
-    kind.__name__.lower(): kind
-    for kind in (
-        optodes.Pencil, optodes.Disk, optodes.Gaussian, optodes.Fibre, optodes.Isotropic,
-        optodes.Detector, optodes.Ball,
-    )
-}  # fmt: skip
 
 
 def write_simulation(
@@ -132,6 +125,6 @@ def read_seeds(path: str | Path) -> Seeds:
         return Seeds(
             numbers=file["seeds"][()],
             volume=volume,
-            **{name: _OPTODES[keys.pop("type")](**keys) for name, keys in given.items()},
+            **{name: optodes.KINDS[keys.pop("type")](**keys) for name, keys in given.items()},
             **{name: facts[name] for name in _SEED_FACTS},
         )

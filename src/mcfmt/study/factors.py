@@ -10,7 +10,7 @@ from mcfmt.errors import InputError
 from mcfmt.formats.mcx.output import read_mc2
 from mcfmt.greens import Greens
 from mcfmt.progress import Progress
-from mcfmt.scene.optodes import Detector, Optode, names_of, reciprocity
+from mcfmt.scene.optodes import Detector, Optode, names_of
 from mcfmt.scene.region import integrate, per_tissue, tissue_volume
 from mcfmt.scene.resample import Image
 from mcfmt.scene.surface import Surface
@@ -85,9 +85,7 @@ def mcx_frame(plan: Plan) -> Image:
 
 def _gain(volume: Volume, optode: Optode) -> Floats:
     """From an optode's fluence to its Green's function, in each voxel; zero outside."""
-    if isinstance(optode, Detector):
-        return volume._per_voxel(lambda m: reciprocity(optode, m.n, volume.n_outside))
-    return volume._per_voxel(lambda m: 1)
+    return volume._per_voxel(lambda m: optode.gain(m.n, volume.n_outside))
 
 
 def import_mc2(plan: Plan, case: str, output: str) -> None:

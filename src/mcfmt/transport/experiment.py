@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mcfmt.digest import digest_of
 from mcfmt.errors import number, whole_number
-from mcfmt.scene.optodes import Detector, Optode, role_of
+from mcfmt.scene.optodes import Detector, Optode
 from mcfmt.scene.vectors import Floats
 from mcfmt.transport import importance
 from mcfmt.transport.batches import Moments
@@ -49,11 +49,11 @@ class Experiment:
 
     @property
     def subject(self) -> str:
-        return f"{role_of(self.emitter)} {self.emitter.name or self.index + 1}"
+        return f"{self.emitter.role} {self.emitter.name or self.index + 1}"
 
     @cached_property
     def _world(self) -> records.World:
-        key = repr((self.seed, self.purpose, role_of(self.emitter), self.index)).encode()
+        key = repr((self.seed, self.purpose, self.emitter.role, self.index)).encode()
         return self.stage.world(
             self.emitter,
             self.detectors,

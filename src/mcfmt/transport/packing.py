@@ -14,18 +14,8 @@ from mcfmt.errors import InputError, concerning
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.incidence import BeamGates
 from mcfmt.scene.medium import SPEED_OF_LIGHT
-from mcfmt.scene.optodes import (
-    Ball,
-    Detector,
-    Disk,
-    Fibre,
-    Gaussian,
-    Isotropic,
-    Optode,
-    names_of,
-    reciprocity,
-)
-from mcfmt.scene.placement import is_embedded, surrounding_index
+from mcfmt.scene.optodes import Detector, Optode, names_of
+from mcfmt.scene.placement import surrounding_index
 from mcfmt.scene.region import bin_of_each_voxel, per_tissue, tissue_volume
 from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.surface import Surface
@@ -33,6 +23,7 @@ from mcfmt.scene.vectors import Floats, transverse_axes
 from mcfmt.scene.volume import BYTES_A_VOXEL, LARGEST_LABEL, Volume
 from mcfmt.transport.importance import Terrain
 from mcfmt.transport.kernel import records
+from mcfmt.transport.kernel.apertures import APERTURE, SAMPLERS
 from mcfmt.transport.kernel.layout import TallyLayout
 from mcfmt.transport.kernel.maths import HUGE, LARGEST_DECAY
 
@@ -125,13 +116,12 @@ class Stage:
             return np.float32(min(time * SPEED_OF_LIGHT / grid.voxel, float(HUGE)))
 
         roulette = max(roulette, _SMALLEST_WEIGHT)
-        apertures = [_aperture(self.volume, optode) for optode in (emitter, *detectors)]
         return records.World(
             labels=self.labels,
             slots=self.slots,
             levels=np.zeros(0, np.uint8),
             media=_media(self.volume, self.zones, emitter),
-            apertures=np.array(apertures, records.APERTURE),
+            apertures=_apertures(self.volume, (emitter, *detectors)),
             sensors=np.array([_sensor(s, detectors) for s in self.sensors], records.SENSOR),
             sensed=np.zeros((0, 0), np.float32),
             branches=np.zeros((0, 0), records.FORK),
@@ -208,43 +198,22 @@ def _media(volume: Volume, zones: Sequence[tuple[int, int]], emitter: Optode) ->
         if (medium := volume.media.get(label)) is None:
             continue
         mua, mus = medium.mua * volume.grid.voxel, medium.mus * volume.grid.voxel
-        gain = 1.0
-        if isinstance(emitter, Detector):
-            gain = reciprocity(emitter, medium.n, volume.n_outside)
+        gain = emitter.gain(medium.n, volume.n_outside)
         longest_step = LARGEST_DECAY * _reciprocal(mua)
         table[row] = mua, _reciprocal(mus), medium.g, longest_step, gain, medium.n, sensors
     return table
 
 
-def _aperture(volume: Volume, optode: Optode) -> tuple[object, ...]:
-    match optode:
-        case Ball():
-            profile, size = records.BALL, optode.radius or 0
-        case Detector(side=side) if side is not None:
-            profile, size = records.SQUARE, side / 2
-        case Detector() | Disk() | Fibre():
-            profile, size = records.ROUND, optode.radius or 0
-        case Gaussian():
-            profile, size = records.GAUSSIAN, optode.waist
-        case _:
-            profile, size = records.POINT, 0
-    match optode:
-        case Isotropic() | Detector(na=None):
-            max_sine = 1.0
-        case Detector() | Fibre():
-            max_sine = (optode.na or 0) / surrounding_index(volume, optode)
-        case _:
-            max_sine = 0.0
-    axis = (0.0, 0.0, 1.0) if isinstance(optode, Isotropic) else optode.direction
-    return (
-        volume.grid.coordinates(optode.position),
-        axis,
-        *transverse_axes(axis),
-        size / volume.grid.voxel,
-        (optode.inner_radius / size) ** 2 if isinstance(optode, Detector) else 0,
-        max_sine,
-        math.sqrt(1 - max_sine**2),
-        profile,
-        isinstance(optode, Isotropic),
-        is_embedded(optode),
-    )
+def _apertures(volume: Volume, optodes: Sequence[Optode]) -> NDArray[np.void]:
+    table = np.zeros(len(optodes), APERTURE)
+    for row, optode in zip(table, optodes, strict=True):
+        axis, max_sine = optode.axis, optode.max_sine(surrounding_index(volume, optode))
+        row["isotropic"], row["embedded"] = axis is None, optode.embedded
+        row["centre"] = volume.grid.coordinates(optode.position)
+        row["axis"] = axis = axis or (0.0, 0.0, 1.0)
+        row["across"], row["up"] = transverse_axes(axis)
+        row["max_sine"], row["min_cosine"] = max_sine, math.sqrt(1 - max_sine**2)
+        row["profile"] = SAMPLERS.index(optode.profile.sampler)
+        for field, value in optode.profile.parameters(volume.grid.voxel).items():
+            row[field] = value
+    return table

@@ -13,11 +13,10 @@ import numpy as np
 
 from mcfmt.errors import InputError, number, whole_number
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.optodes import Ball, Detector, Source, names_of
+from mcfmt.scene.optodes import Detector, Source, names_of
 from mcfmt.scene.placement import place_all
 from mcfmt.scene.region import region as make_region
 from mcfmt.scene.sensors import Gates, Sensor
-from mcfmt.scene.vectors import transverse_axes
 from mcfmt.scene.volume import Volume
 from mcfmt.transport.combine import nothing_like, stratify
 from mcfmt.transport.devices import acquire
@@ -179,14 +178,10 @@ def _check_extension(earlier: Seeds, wanted: Seeds, photons: int) -> None:
 
 def _check_within(target: Detector, detectors: Sequence[Detector]) -> None:
     for name, detector in zip(names_of(detectors), detectors, strict=True):
-        apart = np.subtract(detector.position, target.position)
-        across = np.array(transverse_axes(target.direction)) @ apart
-        if target.side:
-            inside = np.abs(across).max() <= target.side / 2
-        else:
-            distance = np.linalg.norm(apart if isinstance(target, Ball) else across)
-            inside = distance <= (target.radius or 0)
-        if not inside or np.dot(detector.direction, target.direction) <= 0:
+        if (
+            not target.covers(detector.position)
+            or np.dot(detector.direction, target.direction) <= 0
+        ):
             raise InputError(
                 f"detector {name} lies outside the seeds' target, where the published estimator "
                 "means nothing; move it, or use the unbiased estimator"

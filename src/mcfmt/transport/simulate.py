@@ -52,7 +52,8 @@ def simulate(
     (default: all cores). `progress` is called with (done, total).
     """
     goal = Goal(photons, rel_error)
-    if isinstance(source, Detector) or not all(isinstance(d, Detector) for d in detectors):
+    roles = [getattr(optode, "role", None) for optode in (source, *detectors)]
+    if roles != ["source"] + ["detector"] * len(detectors):
         raise InputError("give a source as source, and only Detectors as detectors")
     experiment = Experiment(
         Stage.of(volume, region, gates, sensors),

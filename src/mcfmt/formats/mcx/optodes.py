@@ -9,8 +9,9 @@ from mcfmt.errors import InputError, concerning, number
 from mcfmt.formats.mcx.document import Document
 from mcfmt.scene.incidence import BeamGates, lit_labels, paths_differ
 from mcfmt.scene.medium import SPEED_OF_LIGHT
-from mcfmt.scene.optodes import Ball, Disk, Gaussian, Isotropic, Pencil, Source
-from mcfmt.scene.placement import distance_to_body, distance_to_tissue, place
+from mcfmt.scene.optodes import Ball, Beam, Disk, Gaussian, Isotropic, Pencil, Source
+from mcfmt.scene.placement import distance_to_body, place
+from mcfmt.scene.rays import distance_to_tissue
 from mcfmt.scene.sensors import Gates
 from mcfmt.scene.vectors import Vector, point
 from mcfmt.scene.volume import Volume
@@ -70,7 +71,7 @@ def read_detectors(document: Document, volume: Volume) -> tuple[Ball, ...]:
     return tuple(found)
 
 
-def _check_specular(document: Document, volume: Volume, beam: Pencil | Disk | Gaussian) -> None:
+def _check_specular(document: Document, volume: Volume, beam: Beam) -> None:
     """Under DoSpecular, MCX reflects and refracts a beam that arrives from the outside.
 
     Head-on and at one index, that changes nothing per unit of the energy that enters.
@@ -82,7 +83,7 @@ def _check_specular(document: Document, volume: Volume, beam: Pencil | Disk | Ga
                 "put the source on the surface, with its refracted direction"
             )
         return
-    lit = [] if isinstance(beam, Pencil) else lit_labels(volume, beam)
+    lit = lit_labels(volume, beam) if beam.profile.reach else []
     if len({volume.media[label].n for label in lit}) > 1:
         document.warn(
             "Session.DoSpecular: the beam falls on media of different n, and the difference "

@@ -1,14 +1,11 @@
 """Keys that describe measured or simulated light."""
 
-import math
 from typing import Annotated, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from mcfmt.errors import InputError
-from mcfmt.formats.camera import View
-from mcfmt.scene.vectors import unit_vector
+from mcfmt.scene.camera import View
 from mcfmt.study.schema.base import Count, NonNegative, Photons, Point, Positive, Section
 
 
@@ -52,14 +49,11 @@ class Camera(Section):
     """The share of the excitation, per unit of exposure, that passes the fluorescence filter."""
 
     def view(self) -> View:
-        right, down = unit_vector("right", self.right), unit_vector("down", self.down)
-        return View(self.centre, right, down, self.pixel, self.binning, self.na)
+        return View(self.centre, self.right, self.down, self.pixel, self.binning, self.na)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        view = self.view()
-        if not math.isclose(np.dot(view.right, view.down), 0, abs_tol=0.01):
-            raise InputError("right and down are not perpendicular; correct one")
+        self.view()
         if self.leakage and not self.excitation:
             raise InputError("leakage needs the excitation's frames; add them")
         return self

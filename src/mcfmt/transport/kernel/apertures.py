@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy import float32 as f32
 
 from mcfmt.transport.kernel.maths import (
@@ -20,10 +21,32 @@ from mcfmt.transport.kernel.maths import (
     sqrt,
     vector,
 )
-from mcfmt.transport.kernel.records import GAUSSIAN, POINT, SQUARE, Photon
+from mcfmt.transport.kernel.records import Photon
 from mcfmt.transport.kernel.rng import side_uniform
 
-Aperture = Any  # a record of dtype APERTURE
+# An optode's profile names one of these, and `sample_point` draws from it.
+SAMPLERS = ("point", "round", "square", "gaussian", "ball")
+POINT, ROUND, SQUARE, GAUSSIAN, BALL = range(len(SAMPLERS))
+
+# A source or a detector. `size` is a radius, half a side, or a waist. `hole` is the share
+# of a round one's area that is left out at its centre.
+APERTURE = np.dtype(
+    [
+        ("centre", "f4", 3),
+        ("axis", "f4", 3),
+        ("across", "f4", 3),
+        ("up", "f4", 3),
+        ("size", "f4"),
+        ("hole", "f4"),
+        ("max_sine", "f4"),
+        ("min_cosine", "f4"),
+        ("profile", "i4"),
+        ("isotropic", "i4"),
+        ("embedded", "i4"),
+    ],
+    align=True,
+)
+Aperture = Any  # a record of that dtype
 
 
 @inlined

@@ -64,27 +64,6 @@ MOST_FORKS = 24
 # A weight window's level halves its weight in this many steps.
 LEVELS_AN_OCTAVE = 8
 
-POINT, ROUND, SQUARE, GAUSSIAN, BALL = range(5)
-
-# A source or a detector. `size` is a radius, half a side, or a waist. `hole` is the share
-# of a round one's area that is left out at its centre.
-APERTURE = np.dtype(
-    [
-        ("centre", "f4", 3),
-        ("axis", "f4", 3),
-        ("across", "f4", 3),
-        ("up", "f4", 3),
-        ("size", "f4"),
-        ("hole", "f4"),
-        ("max_sine", "f4"),
-        ("min_cosine", "f4"),
-        ("profile", "i4"),
-        ("isotropic", "i4"),
-        ("embedded", "i4"),
-    ],
-    align=True,
-)
-
 ANY = -1
 # A sensor reads one detector or, with ANY, the voxels that carry its bit; in one gate, or ANY.
 SENSOR = np.dtype([("detector", "i4"), ("gate", "i4")], align=True)

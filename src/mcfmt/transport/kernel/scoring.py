@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import uint32 as u32
 
-from mcfmt.transport.kernel.apertures import encloses, intercept
+from mcfmt.transport.kernel.apertures import BALL, encloses, intercept
 from mcfmt.transport.kernel.atomics import add
 from mcfmt.transport.kernel.layout import (
     ABSORBED,
@@ -18,7 +18,7 @@ from mcfmt.transport.kernel.layout import (
     sensor_slot,
 )
 from mcfmt.transport.kernel.maths import ONE, ZERO, Vec, inlined, scaled
-from mcfmt.transport.kernel.records import ANY, BALL, Photon, Scores, World
+from mcfmt.transport.kernel.records import ANY, Photon, Scores, World
 from mcfmt.transport.kernel.voxels import find_entry, position_of
 
 
