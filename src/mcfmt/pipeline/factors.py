@@ -11,7 +11,7 @@ from mcfmt.jobs.job import InputFile, stage
 from mcfmt.progress import Progress
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.optodes import Detector, Optode, names_of, reciprocity
+from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.region import integrate, per_tissue, tissue_volume
 from mcfmt.scene.resample import Image
 from mcfmt.scene.vectors import Floats
@@ -58,9 +58,7 @@ def diffuse(
 
 def _gain(volume: Volume, optode: Optode) -> Floats:
     """From an optode's fluence to its Green's function, in each voxel; zero outside."""
-    if isinstance(optode, Detector):
-        return volume._per_voxel(lambda m: reciprocity(optode, m.n, volume.n_outside))
-    return volume._per_voxel(lambda m: 1)
+    return volume._per_voxel(lambda m: optode.gain(m.n, volume.n_outside))
 
 
 @stage(version=1)
