@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from mcfmt.study.imaging import true_yield
 
 import mcfmt
 from mcfmt.scene.region import per_tissue
-from mcfmt.study.imaging import true_yield
 from mcfmt.study.load import read_yaml, validate
 from mcfmt.study.plan import Plan
 

@@ -81,8 +81,9 @@ def scene(name: str, data_dir: Path) -> Scene:
     """An atlas is downloaded to `data_dir` if it is not there."""
     if name in SCENES:
         return SCENES[name]
-    from mcfmt.study import bodies
     from mcfmt.study.review import validated
+
+    from mcfmt.study import bodies
 
     study, part, ray, depths = ATLASES[name]
     plan = validated(CONFIG / f"{study}.yaml", [f"data_dir={data_dir}"])

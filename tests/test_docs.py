@@ -4,9 +4,9 @@ import re
 
 import pytest
 from commands import ROOT
+from mcfmt.study.reference import reference
 
 import mcfmt
-from mcfmt.study.reference import reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

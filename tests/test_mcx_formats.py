@@ -11,7 +11,7 @@ from commands import dataset, mcfmt
 from statistics_helpers import assert_agree
 
 from mcfmt import InputError, simulate
-from mcfmt.formats.mcx.scene import read_mcx
+from mcfmt.io.formats.mcx.scene import read_mcx
 
 MEDIA = [[0, 0, 1, 1], [0.5, 0, 1, 1.4], [0.1, 0, 1, 1.4], [0.2, 0, 1, 1.4]]
 BLOCK = [{"Grid": {"Tag": 1, "Size": [4, 5, 6]}}]

@@ -7,7 +7,7 @@ from commands import dataset, mcfmt
 from statistics_helpers import assert_agree
 
 from mcfmt import InputError, load, simulate
-from mcfmt.formats.mcx.scene import read_mcx
+from mcfmt.io.formats.mcx.scene import read_mcx
 
 
 @pytest.fixture

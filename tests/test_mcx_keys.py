@@ -9,7 +9,7 @@ from test_mcx_formats import BLOCK, MEDIA, written
 
 from mcfmt import InputError
 from mcfmt.digest import digest_of
-from mcfmt.formats.mcx.scene import read_mcx
+from mcfmt.io.formats.mcx.scene import read_mcx
 
 LABELS = np.random.default_rng(2).integers(1, 4, (4, 5, 6))
 INP = "100\n0\n1.5 2.5 -3 1\n0 0 1\n0 2e-9 1e-9\nshapes.json\n{}\n1\n1 0 0.5 1.4\n0 1\n"

@@ -5,7 +5,7 @@ import pytest
 from test_mcx_formats import BLOCK, written
 
 from mcfmt import Gates, InputError, simulate
-from mcfmt.formats.mcx.scene import read_mcx
+from mcfmt.io.formats.mcx.scene import read_mcx
 from mcfmt.scene.placement import place_all
 
 A_VOXEL = 0.5e-9 / 299.792458  # seconds, in a vacuum

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mcfmt import InputError, Medium, Volume, read_measurements
-from mcfmt.formats import nirfast
+from mcfmt.io.formats import nirfast
 from mcfmt.scene.mesh import voxelise
 from mcfmt.scene.placement import place
 from mcfmt.study import listing

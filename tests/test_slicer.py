@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from mcfmt import InputError
-from mcfmt.formats import point_lists
+from mcfmt.io.formats import point_lists
 from mcfmt.study import listing
 from mcfmt.study.schema.optodes import Detectors
 

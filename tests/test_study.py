@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from commands import ROOT, small_study, write_study
+from mcfmt.study.check import check, place_optodes
 
 from mcfmt import InputError, region
-from mcfmt.study.check import check, place_optodes
 from mcfmt.study.load import read_yaml, validate
 from mcfmt.study.plan import Plan
 

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from scipy.io import savemat
 
 from mcfmt import InputError, read_measurements
-from mcfmt.formats.lab import read_channels, read_optodes, read_tissues
+from mcfmt.io.formats.lab import read_channels, read_optodes, read_tissues
 
 LONG = "source,detector,fluorescence"
 COLUMNS = LONG.split(",")

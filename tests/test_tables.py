@@ -12,7 +12,7 @@ from openpyxl import Workbook
 from scipy.io import savemat
 
 from mcfmt import InputError, read_measurements
-from mcfmt.formats.lab import Placement, read_optodes, read_tissues
+from mcfmt.io.formats.lab import Placement, read_optodes, read_tissues
 
 ROWS = [("S1", "Dé", 1234.5, 2e6), ("S1", "2", -0.25, 31.0), ("S2", "Dé", 1e-7, 4.5)]
 HEADER = ("source", "detector", "fluorescence", "excitation")

@@ -13,7 +13,7 @@ from nibabel.orientations import apply_orientation, inv_ornt_aff
 from scipy.io import savemat
 
 from mcfmt import Grid, InputError
-from mcfmt.formats.volumes import read_image, write_nifti
+from mcfmt.io.formats.volumes import read_image, write_nifti
 from mcfmt.study.bodies import geometry
 from mcfmt.study.schema.body import Body
 

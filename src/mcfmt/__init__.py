@@ -7,9 +7,9 @@ Lengths are in mm, coefficients in 1/mm and times in ns; arrays are indexed [x, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mcfmt.data.greens import Greens
+from mcfmt.data.measurements import Measurements
 from mcfmt.errors import InputError
-from mcfmt.greens import Greens
-from mcfmt.measurements import Measurements
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.optodes import Detector, Disk, Fibre, Gaussian, Isotropic, Pencil
@@ -19,14 +19,14 @@ from mcfmt.scene.shapes import Box, Cylinder, Sphere
 from mcfmt.scene.volume import Volume
 
 if TYPE_CHECKING:
+    from mcfmt.data.simulation import Seeds, Simulation
     from mcfmt.fem.solve import diffusion
-    from mcfmt.formats.lab import read_measurements
     from mcfmt.inverse.reconstruct import Reconstruction, reconstruct
     from mcfmt.inverse.regions import fit_regions
+    from mcfmt.io.formats.lab import read_measurements
+    from mcfmt.io.store.public import load, save
     from mcfmt.operators.jacobian import Jacobian
-    from mcfmt.store.public import load, save
     from mcfmt.transport.replay import find_seeds, replay
-    from mcfmt.transport.results import Seeds, Simulation
     from mcfmt.transport.simulate import monte_carlo, simulate
 
 __version__ = "0.1.0"
@@ -70,15 +70,15 @@ __all__ = [
 _LAZY = {
     "Jacobian": "operators.jacobian",
     "Reconstruction": "inverse.reconstruct",
-    "Seeds": "transport.results",
-    "Simulation": "transport.results",
+    "Seeds": "data.simulation",
+    "Simulation": "data.simulation",
     "diffusion": "fem.solve",
     "find_seeds": "transport.replay",
     "fit_regions": "inverse.regions",
-    "read_measurements": "formats.lab",
-    "load": "store.public",
+    "read_measurements": "io.formats.lab",
+    "load": "io.store.public",
     "replay": "transport.replay",
-    "save": "store.public",
+    "save": "io.store.public",
     "monte_carlo": "transport.simulate",
     "reconstruct": "inverse.reconstruct",
     "simulate": "transport.simulate",

@@ -13,7 +13,7 @@ from commands import mcfmt as command
 from releases import promises
 
 import mcfmt
-from mcfmt.store import forward, inverse, runs
+from mcfmt.io.store import forward, inverse, runs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/promises.json"))
 STORED = [path for release in RELEASES for path in sorted(release.rglob("*.h5"))]

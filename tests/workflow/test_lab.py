@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 import tifffile
 from commands import MCFMT, dataset, mcfmt, table, tiny_study, write_study
-
-import mcfmt as api
-from mcfmt.store.forward import read_factors
 from mcfmt.study.check import check
 from mcfmt.study.contents import picture, summary
 from mcfmt.study.factors import import_mc2
 from mcfmt.study.review import validated
+
+import mcfmt as api
+from mcfmt.io.store.forward import read_factors
 from mcfmt.study.scans import read_scan
 
 CORNER = np.array([10.0, -20, 5])

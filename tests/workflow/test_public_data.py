@@ -12,8 +12,8 @@ import pytest
 from commands import ROOT, dataset, mcfmt, table, write_study
 
 from mcfmt import InputError
-from mcfmt.formats import nirfast
-from mcfmt.formats.download import download
+from mcfmt.io.formats import nirfast
+from mcfmt.io.formats.download import download
 
 CORNERS = itertools.product((0, 4), (0, 5), (0, 6))
 FILES = {

@@ -11,7 +11,7 @@ are independent, so the squares of those effects sum to the variance.
 
 import numpy as np
 
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
 from mcfmt.inverse.tikhonov import Problem, Subspace
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.vectors import Floats

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from mcfmt.analysis.quantify import centroid, half_maximum_centroid, linear_fit
+from mcfmt.data.table import Row
 from mcfmt.inverse.reconstruct import Reconstruction
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.region import integrate
 from mcfmt.scene.shapes import Shape
 from mcfmt.scene.vectors import Floats
-from mcfmt.tables import Row
 
 WHOLE_REGION = "(region)"
 PLACE = ("x_mm", "y_mm", "z_mm", "distance_mm")

@@ -12,7 +12,7 @@ from mcfmt.errors import InputError, concerning, whole_number
 from mcfmt.progress import Progress
 
 if TYPE_CHECKING:
-    from mcfmt.formats.mcx.scene import Scene
+    from mcfmt.io.formats.mcx.scene import Scene
 
 
 class Device(StrEnum):
@@ -38,7 +38,7 @@ Resume = Annotated[
 
 
 def _read(scene: Path, out: Path, endings: tuple[str, ...] = HDF5) -> "Scene":
-    from mcfmt.formats.mcx.scene import read_mcx
+    from mcfmt.io.formats.mcx.scene import read_mcx
 
     given = read_mcx(scene)
     prepare_file(out, endings)
@@ -102,7 +102,7 @@ def simulate(
     resume: Resume = False,
 ) -> None:
     """Trace one source of an MCX input, and write its fluence and what its detectors collect."""
-    from mcfmt.store.runs import read_simulation, write_simulation
+    from mcfmt.io.store.runs import read_simulation, write_simulation
 
     given = _read(scene, out, (*HDF5, ".mc2", ".nii", ".nii.gz"))
     if resume and not is_hdf5(out):
@@ -125,7 +125,7 @@ def simulate(
     if is_hdf5(out):
         write_simulation(out, result)
     else:
-        from mcfmt.formats.mcx.output import write_output
+        from mcfmt.io.formats.mcx.output import write_output
 
         write_output(out, given, result.fluence)
     _report(result, out)
@@ -142,7 +142,7 @@ def seeds(
     resume: Resume = False,
 ) -> None:
     """Two-step perturbation, step one: store the seeds of the photons that reach a detector."""
-    from mcfmt.store.runs import read_seeds, write_seeds
+    from mcfmt.io.store.runs import read_seeds, write_seeds
 
     given = _read(scene, out)
     if not 1 <= target <= len(given.detectors):
@@ -174,7 +174,7 @@ def replay(
     device: OnDevice = Device.auto,
 ) -> None:
     """Step two: replay stored seeds through a scene with other mua and mus."""
-    from mcfmt.store.runs import read_seeds, write_simulation
+    from mcfmt.io.store.runs import read_seeds, write_simulation
 
     given, stored = _read(scene, out), read_seeds(seeds)
     if out.exists() and out.samefile(seeds):

@@ -67,8 +67,8 @@ def show(
     file: Annotated[Path, typer.Argument(help="An HDF5 file of ours.")], out: Picture = None
 ) -> None:
     """Summarise one of mcfmt's HDF5 files, and draw it."""
-    from mcfmt.figures.style import save
     from mcfmt.report import inspection
+    from mcfmt.report.figures.style import save
 
     print(*inspection.summary(file), sep="\n")
     prepare_file(out := out or Path(f"{file.stem}.png"), PICTURES)

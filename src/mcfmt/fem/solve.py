@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg, splu
 
+from mcfmt.data.greens import Greens
 from mcfmt.errors import InputError, number
 from mcfmt.fem.elements import FACES, Mesh
 from mcfmt.fem.loads import transport_coefficient, weighted_points
-from mcfmt.greens import Greens
 from mcfmt.scene.boundary import escape
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Optode, names_of

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from mcfmt.data.measurements import Measurements
 from mcfmt.errors import InputError, number
 from mcfmt.inverse.lcurve import LCurve, Rule, choose, l_curve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import OnProgress, Penalty, Problem
-from mcfmt.measurements import Measurements
 from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
+from mcfmt.data.measurements import Measurements
 from mcfmt.errors import InputError
 from mcfmt.inverse.system import System
-from mcfmt.measurements import Measurements
 from mcfmt.operators.model import ForwardModel
 
 

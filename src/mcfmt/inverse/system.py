@@ -5,8 +5,8 @@ import logging
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
+from mcfmt.data.measurements import Measurements
 from mcfmt.errors import InputError
-from mcfmt.measurements import Measurements
 from mcfmt.operators.composed import Scaled, real_and_imaginary, split
 from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.vectors import Floats

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, cast
 
 from mcfmt.digest import digest_of, digest_of_file
 from mcfmt.errors import InputError
+from mcfmt.io.store import kinds
 from mcfmt.jobs import records
-from mcfmt.store import kinds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 T = TypeVar("T")

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mcfmt import figures
 from mcfmt.atomic import replacing
-from mcfmt.formats.volumes import World, write_nifti
+from mcfmt.data.table import Table
+from mcfmt.io.formats.tables.writing import write_table
+from mcfmt.io.formats.volumes import World, write_nifti
+from mcfmt.io.store import kinds
 from mcfmt.jobs import records
 from mcfmt.jobs.records import Record
+from mcfmt.report import figures
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
-from mcfmt.store import kinds
-from mcfmt.tables import Table, write_table
 
 
 @dataclass(frozen=True)

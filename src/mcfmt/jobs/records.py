@@ -8,7 +8,7 @@ from typing import Any
 from mcfmt.atomic import replacing
 from mcfmt.digest import digest_of_file
 from mcfmt.errors import InputError
-from mcfmt.store.hdf5 import KINDS, reading
+from mcfmt.io.store.hdf5 import KINDS, reading
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError
+from mcfmt.io.store import kinds
 from mcfmt.jobs import console, products, shelf
 from mcfmt.jobs.claim import is_superseded
 from mcfmt.jobs.job import Job
 from mcfmt.jobs.machine import ONE_CORE, Machine
 from mcfmt.jobs.records import Record
-from mcfmt.store import kinds
 
 logger = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mcfmt.data.table import Table
 from mcfmt.jobs.graph import figure, recipe
 from mcfmt.jobs.job import altered, later
 from mcfmt.papers import speed as timing
@@ -11,7 +12,6 @@ from mcfmt.pipeline.dispatch import read_rates
 from mcfmt.pipeline.recipes import forward, inverse
 from mcfmt.pipeline.recipes.forward import Jobs
 from mcfmt.study.schema.study import Worker
-from mcfmt.tables import Table
 
 
 @recipe(table="tables/table2.csv")

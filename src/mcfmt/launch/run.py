@@ -7,7 +7,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from mcfmt.formats.download import download
+from mcfmt.io.formats.download import download
 from mcfmt.jobs import console, running
 from mcfmt.jobs.claim import is_superseded
 from mcfmt.jobs.job import Job

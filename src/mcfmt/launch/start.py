@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import concerning
-from mcfmt.formats.download import download
+from mcfmt.io.formats.download import download
 from mcfmt.jobs.graph import Graph
 from mcfmt.launch.bundle import LAUNCH_FOLDER, bundled
 from mcfmt.launch.catalogue import KINDS, SCHEMAS

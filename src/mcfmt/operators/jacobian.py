@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mcfmt.data.greens import Greens
 from mcfmt.data.rows import STEADY, Row, name_pairs
 from mcfmt.errors import InputError
-from mcfmt.greens import Greens
 from mcfmt.operators.blocks import MOST_CELLS_A_PAIR, Indices, blocks_of
 from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.vectors import Floats

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mcfmt.data.simulation import Simulation
 from mcfmt.digest import digest_of
 from mcfmt.errors import InputError, concerning
 from mcfmt.jobs.graph import Graph, figure, recipe
@@ -25,7 +26,6 @@ from mcfmt.scene.volume import Volume
 from mcfmt.study import bodies, listing
 from mcfmt.study.plan import NotDownloadedError, StudyFile
 from mcfmt.transport.kernel import PHYSICS_VERSION
-from mcfmt.transport.results import Simulation
 
 if TYPE_CHECKING:
     from mcfmt.transport.experiment import Experiment

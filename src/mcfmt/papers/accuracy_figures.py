@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcfmt import figures
 from mcfmt.analysis.curves import Curve
+from mcfmt.data.simulation import Simulation
+from mcfmt.data.table import Table
 from mcfmt.jobs.job import stage
+from mcfmt.report import figures
 from mcfmt.scene.vectors import Floats
-from mcfmt.tables import Table
-from mcfmt.transport.results import Simulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

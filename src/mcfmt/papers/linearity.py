@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from mcfmt.analysis.scores import Scored
+from mcfmt.data.table import Table
 from mcfmt.jobs.job import stage
 from mcfmt.papers import quoted
-from mcfmt.tables import Table
 
 
 @stage(version=1)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from mcfmt import figures
+from mcfmt.data.table import Table
+from mcfmt.io.store.hdf5 import attributes, reading
 from mcfmt.jobs.job import stage
+from mcfmt.jobs.schedule import Strategy, makespan
 from mcfmt.papers import quoted
-from mcfmt.schedule import Strategy, makespan
-from mcfmt.store.hdf5 import attributes, reading
-from mcfmt.tables import Table
+from mcfmt.report import figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 import mcfmt
+from mcfmt.data.simulation import Seeds, Simulation
 from mcfmt.errors import InputError
 from mcfmt.jobs.graph import Graph, figure, recipe
 from mcfmt.jobs.job import later, stage
@@ -22,7 +23,6 @@ from mcfmt.scene.volume import Volume
 from mcfmt.study import bodies, listing
 from mcfmt.study.plan import StudyFile
 from mcfmt.transport.kernel import PHYSICS_VERSION
-from mcfmt.transport.results import Seeds, Simulation
 
 logger = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcfmt import figures
 from mcfmt.analysis.curves import Curve
+from mcfmt.data.simulation import Seeds, Simulation
+from mcfmt.data.table import Table
 from mcfmt.jobs.job import stage
 from mcfmt.papers.schema import UNCHANGED
-from mcfmt.tables import Table
-from mcfmt.transport.results import Seeds, Simulation
+from mcfmt.report import figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

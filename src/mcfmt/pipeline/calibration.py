@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from mcfmt.analysis.scores import Scored
+from mcfmt.data.table import Table
 from mcfmt.errors import InputError
-from mcfmt.formats.volumes import World
 from mcfmt.inverse.regions import yields_of
 from mcfmt.inverse.system import System
+from mcfmt.io.formats.volumes import World
 from mcfmt.jobs.job import stage
 from mcfmt.jobs.products import Map
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.vectors import Floats
-from mcfmt.tables import Table
 
 
 def _share(anatomy: Anatomy, tissues: Sequence[str], system: System) -> Floats:

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mcfmt.data.table import Table
 from mcfmt.errors import InputError
 from mcfmt.jobs import running
 from mcfmt.jobs.job import Job, stage
 from mcfmt.jobs.machine import ONE_CORE, Machine
+from mcfmt.jobs.schedule import ranges
 from mcfmt.pipeline.tracing import Task, experiment_of
 from mcfmt.progress import Progress
 from mcfmt.scene.anatomy import Anatomy
-from mcfmt.schedule import ranges
 from mcfmt.study.schema.study import Study, Worker
-from mcfmt.tables import Table
 
 if TYPE_CHECKING:
     from mcfmt.transport.devices import Device

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcfmt import figures
 from mcfmt.analysis.quantify import centroid
 from mcfmt.analysis.scores import Scored
-from mcfmt.formats.volumes import World, read_image
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.tikhonov import BLIND_BELOW
+from mcfmt.io.formats.volumes import World, read_image
 from mcfmt.jobs.job import InputFile, stage
+from mcfmt.report import figures
 from mcfmt.scene.region import per_tissue
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mcfmt.figures.slices import Field
+    from mcfmt.report.figures.slices import Field
 
 METHOD_NAMES = {"mc": "Monte Carlo", "fem": "diffusion", "mc_blind": "blind Monte Carlo"}
 _NOISIEST = 0.1

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mcfmt.data.greens import Factors, Greens
+from mcfmt.data.simulation import Simulation
 from mcfmt.fem import DIFFUSION_VERSION
-from mcfmt.formats.mcx.output import read_mc2
-from mcfmt.greens import Factors, Greens
+from mcfmt.io.formats.mcx.output import read_mc2
 from mcfmt.jobs.job import InputFile, stage
 from mcfmt.progress import Progress
 from mcfmt.scene.anatomy import Anatomy, Optodes
@@ -17,7 +18,6 @@ from mcfmt.scene.resample import Image
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
 from mcfmt.study.plan import Frame
-from mcfmt.transport.results import Simulation
 from mcfmt.transport.stacking import stack
 
 

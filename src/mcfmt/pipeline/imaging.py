@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcfmt.formats.volumes import World
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import Measurements
 from mcfmt.inverse.lcurve import LCurve, choose, l_curve
 from mcfmt.inverse.reconstruct import Lambda, Reconstruction, solve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Penalty, Problem, Scales
+from mcfmt.io.formats.volumes import World
 from mcfmt.jobs.job import stage
 from mcfmt.jobs.products import Map
-from mcfmt.measurements import Measurements
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.progress import Progress
 from mcfmt.study.schema.inversion import Noise

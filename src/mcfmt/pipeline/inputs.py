@@ -5,16 +5,16 @@ import logging
 import numpy as np
 
 from mcfmt.analysis.scores import true_yield
+from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import Channels, Measurements
+from mcfmt.data.table import Table
 from mcfmt.errors import InputError
-from mcfmt.formats.lab import warn_of_left_out
-from mcfmt.greens import Factors
+from mcfmt.io.formats.lab import warn_of_left_out
 from mcfmt.jobs.job import stage
-from mcfmt.measurements import Channels, Measurements
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.region import per_tissue
 from mcfmt.study.validation import OPTODE_COLUMNS, place_optodes
-from mcfmt.tables import Table
 
 logger = logging.getLogger(__name__)
 

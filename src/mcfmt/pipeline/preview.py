@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mcfmt.figures.scene import body_and_optodes
-from mcfmt.figures.style import save
-from mcfmt.formats.lab import warn_of_left_out
+from mcfmt.io.formats.lab import warn_of_left_out
+from mcfmt.report.figures.scene import body_and_optodes
+from mcfmt.report.figures.style import save
 from mcfmt.scene.anatomy import ROLES
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import show

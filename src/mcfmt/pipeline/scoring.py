@@ -9,7 +9,8 @@ import numpy as np
 
 from mcfmt.analysis.noise import yield_noise
 from mcfmt.analysis.scores import PLACE, WHOLE_REGION, Scored, Target, true_yield
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
+from mcfmt.data.table import Row, Table
 from mcfmt.inverse.lcurve import LCurve, choose, l_curve
 from mcfmt.inverse.reconstruct import Lambda, solve
 from mcfmt.inverse.system import System
@@ -18,7 +19,6 @@ from mcfmt.jobs.job import stage
 from mcfmt.pipeline.drawing import draw_fits
 from mcfmt.pipeline.imaging import Constraints
 from mcfmt.scene.region import per_tissue
-from mcfmt.tables import Row, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

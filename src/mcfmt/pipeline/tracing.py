@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError
+from mcfmt.io.store.kinds import Labelled
+from mcfmt.io.store.runs import read_simulation
 from mcfmt.jobs.job import stage
 from mcfmt.jobs.machine import ONE_CORE, Machine
 from mcfmt.scene.anatomy import Anatomy, Wavelength
@@ -14,11 +17,8 @@ from mcfmt.scene.optodes import Optode
 from mcfmt.scene.placement import place
 from mcfmt.scene.region import region
 from mcfmt.scene.shapes import Box
-from mcfmt.store.kinds import Labelled
-from mcfmt.store.runs import read_simulation
 from mcfmt.study.plan import Plan
 from mcfmt.transport.kernel import PHYSICS_VERSION
-from mcfmt.transport.results import Simulation
 
 # Numba is imported only by the jobs that trace photons.
 if TYPE_CHECKING:

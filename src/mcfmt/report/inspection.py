@@ -6,14 +6,14 @@ import h5py
 import numpy as np
 from matplotlib.figure import Figure
 
-from mcfmt.figures import curves, slices
-from mcfmt.figures.slices import Field
-from mcfmt.figures.style import data_label
 from mcfmt.inverse.lcurve import choose
+from mcfmt.io.store import forward, inverse, runs
+from mcfmt.io.store.hdf5 import KINDS, attributes, reading
+from mcfmt.report.figures import curves, slices
+from mcfmt.report.figures.slices import Field
+from mcfmt.report.figures.style import data_label
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
-from mcfmt.store import forward, inverse, runs
-from mcfmt.store.hdf5 import KINDS, attributes, reading
 
 
 def summary(path: Path) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats import nirfast
-from mcfmt.formats.volumes import World, files_of_image, read_image, world_of
+from mcfmt.io.formats import nirfast
+from mcfmt.io.formats.volumes import World, files_of_image, read_image, world_of
 from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mcfmt.data.measurements import Channels
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats import tiff
-from mcfmt.formats.camera import read_counts
-from mcfmt.measurements import Channels
+from mcfmt.io.formats import tiff
+from mcfmt.io.formats.camera import read_counts
 from mcfmt.scene.optodes import Detector, Optode, names_of
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume

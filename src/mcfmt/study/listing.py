@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats import point_lists
-from mcfmt.formats.text import name_key
-from mcfmt.formats.volumes import World
+from mcfmt.io.formats import point_lists
+from mcfmt.io.formats.text import name_key
+from mcfmt.io.formats.volumes import World
 from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.surface import inward_normal
 from mcfmt.scene.volume import Volume

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats.lab import read_tissues
+from mcfmt.io.formats.lab import read_tissues
 from mcfmt.study.schema.body import Tissue
 from mcfmt.study.schema.common import Common
 from mcfmt.study.schema.study import Study

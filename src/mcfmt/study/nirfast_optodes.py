@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats import nirfast
+from mcfmt.io.formats import nirfast
 from mcfmt.scene.optodes import Optode, Pencil
 from mcfmt.scene.placement import surface_point
 from mcfmt.scene.rays import path_in_tissue

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from mcfmt.data.measurements import Measurements
 from mcfmt.errors import concerning
-from mcfmt.formats.download import verify
-from mcfmt.formats.lab import read_channels
-from mcfmt.formats.volumes import World, world_of
-from mcfmt.measurements import Measurements
+from mcfmt.io.formats.download import verify
+from mcfmt.io.formats.lab import read_channels
+from mcfmt.io.formats.volumes import World, world_of
 from mcfmt.scene.anatomy import ROLES, Anatomy
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode, names_of

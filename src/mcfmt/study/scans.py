@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.data.rows import Pair
 from mcfmt.errors import InputError
-from mcfmt.formats.text import name_key
-from mcfmt.measurements import Channels, Measurements
+from mcfmt.io.formats.text import name_key
 from mcfmt.study.schema.data import Scan
 
 logger = logging.getLogger(__name__)

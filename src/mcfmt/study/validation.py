@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mcfmt.errors import InputError, concerning
-from mcfmt.formats.mcx.output import count_gates
-from mcfmt.formats.volumes import read_image
+from mcfmt.io.formats.mcx.output import count_gates
+from mcfmt.io.formats.volumes import read_image
 from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Isotropic

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcfmt.transport.results import Energy, Simulation
+from mcfmt.data.simulation import Energy, Simulation
 
 # (first mean, first error, second mean, second error, first and second degrees of freedom)
 Variance = Callable[[Any, Any, Any, Any, int, int], Any]

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.data.simulation import Energy, Simulation
 from mcfmt.digest import digest_of
 from mcfmt.errors import number, whole_number
 from mcfmt.scene.optodes import Detector, Optode
@@ -20,7 +21,6 @@ from mcfmt.transport.devices import Device
 from mcfmt.transport.first_release import first_identity
 from mcfmt.transport.kernel import PHYSICS_VERSION, layout, records
 from mcfmt.transport.packing import Stage
-from mcfmt.transport.results import Energy, Simulation
 
 # Float32 rounding leaves about 10⁻⁸, and up to 10⁻⁴ where a step absorbs less than one ulp.
 BALANCE_TOLERANCE = 1e-3

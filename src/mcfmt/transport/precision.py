@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError, number, whole_number
 from mcfmt.transport.combine import pool
 from mcfmt.transport.devices import Device
 from mcfmt.transport.experiment import Experiment, OnProgress
-from mcfmt.transport.results import Simulation
 
 logger = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mcfmt.data.simulation import Seeds, Simulation
 from mcfmt.errors import InputError, number, whole_number
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Source, names_of
@@ -24,7 +25,6 @@ from mcfmt.transport.experiment import Experiment, Numbers, OnProgress
 from mcfmt.transport.kernel import GENERATOR
 from mcfmt.transport.packing import Stage
 from mcfmt.transport.precision import warn_of_trouble
-from mcfmt.transport.results import Seeds, Simulation
 
 logger = logging.getLogger(__name__)
 

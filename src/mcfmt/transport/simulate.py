@@ -1,22 +1,21 @@
 """Forward runs: one source's fluence, and the Green's functions of many optodes."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from mcfmt import memory
+from mcfmt.data.greens import Greens
+from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError
-from mcfmt.greens import Greens
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Optode, Source, names_of
 from mcfmt.scene.placement import place_all
 from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.volume import Volume
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.devices import Device, acquire
 from mcfmt.transport.experiment import Experiment, OnProgress
 from mcfmt.transport.packing import Stage
 from mcfmt.transport.precision import Goal, pursue
-from mcfmt.transport.results import Simulation
+from mcfmt.transport.stacking import stack
 
 
 def simulate(
@@ -93,13 +92,12 @@ def monte_carlo(
         raise InputError("optodes is empty; give at least one source or detector")
     names, placed = names_of(optodes), place_all(volume, optodes)
     watching = place_all(volume, detectors)
-    stage, escaped = Stage.of(volume, region, exits=bool(detectors)), []
+    stage = Stage.of(volume, region, exits=bool(detectors))
     memory.require(
-        8 * len(names) * stage.region.size, f"{len(names):,} functions", "bin the region"
+        12 * len(names) * stage.region.size, f"{len(names):,} functions", "bin the region"
     )
-    values = np.empty((len(placed), *stage.region.shape), np.float32)
-    stderr = np.empty_like(values)
-    with acquire(device, threads) as chosen:
+
+    def runs(chosen: Device) -> Iterator[Simulation]:
         for index, optode in enumerate(placed):
             experiment = Experiment(
                 stage,
@@ -109,17 +107,9 @@ def monte_carlo(
                 roulette=roulette,
                 variance_reduction=variance_reduction,
             )
-            result = pursue(experiment, goal, chosen)
-            values[index], stderr[index] = result.fluence, result.fluence_stderr
-            escaped.append(result._escaped)
+            yield pursue(experiment, goal, chosen)
             if progress:
                 progress(index + 1, len(placed))
-    return Greens(
-        names=names,
-        values=values,
-        stderr=stderr,
-        grid=stage.region,
-        tissue=stage.tissue,
-        collected=stage.surface.collected(np.array(escaped), watching) if stage.surface else None,
-        detectors=names_of(detectors),
-    )
+
+    with acquire(device, threads) as chosen:
+        return stack(names, runs(chosen), volume, watching)

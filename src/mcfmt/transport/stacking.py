@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from mcfmt.greens import Greens
+from mcfmt.data.greens import Greens
+from mcfmt.data.simulation import Simulation
 from mcfmt.scene.optodes import Detector, names_of
 from mcfmt.scene.surface import Surface
 from mcfmt.scene.volume import Volume
-from mcfmt.transport.results import Simulation
 
 
 def stack(

@@ -3,16 +3,16 @@
 from functools import partial
 from typing import Any, cast
 
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import Measurements
+from mcfmt.data.simulation import Simulation
+from mcfmt.data.table import Table
 from mcfmt.jobs.graph import Graph, recipe
 from mcfmt.jobs.job import InputFile, altered, as_path, later
-from mcfmt.measurements import Measurements
 from mcfmt.pipeline import dispatch, factors, inputs, tracing
 from mcfmt.scene.anatomy import ROLES, Anatomy
 from mcfmt.study.plan import Plan
 from mcfmt.study.schema.study import Worker
-from mcfmt.tables import Table
-from mcfmt.transport.results import Simulation
 
 Jobs = Graph[Plan]
 

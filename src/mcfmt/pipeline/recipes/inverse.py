@@ -1,6 +1,8 @@
 """From a Jacobian and the data to images."""
 
 from mcfmt.analysis.scores import Scored, Target
+from mcfmt.data.measurements import Measurements
+from mcfmt.data.table import Table
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
 from mcfmt.inverse.system import System
@@ -8,11 +10,9 @@ from mcfmt.inverse.tikhonov import Problem
 from mcfmt.jobs.graph import recipe
 from mcfmt.jobs.job import later
 from mcfmt.jobs.products import Map
-from mcfmt.measurements import Measurements
 from mcfmt.pipeline import calibration, imaging
 from mcfmt.pipeline.recipes import forward
 from mcfmt.pipeline.recipes.forward import Jobs
-from mcfmt.tables import Table
 
 
 def system(jobs: Jobs, case: str, method: str, data: Measurements) -> System:

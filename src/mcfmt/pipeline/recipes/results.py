@@ -3,16 +3,16 @@
 from functools import partial
 from typing import Any
 
-from mcfmt.formats.volumes import files_of_image
-from mcfmt.greens import Factors
+from mcfmt.data.greens import Factors
+from mcfmt.data.table import Table
+from mcfmt.io.formats.volumes import files_of_image
+from mcfmt.io.store.forward import read_factors
 from mcfmt.jobs.graph import figure, recipe
 from mcfmt.jobs.job import InputFile, altered, later
 from mcfmt.pipeline import drawing, scoring
 from mcfmt.pipeline.recipes import forward, inverse
 from mcfmt.pipeline.recipes.forward import Jobs
-from mcfmt.store.forward import read_factors
 from mcfmt.study.plan import Plan
-from mcfmt.tables import Table
 
 
 def with_errors(factors: Factors, *, stderr: bool = False, noise: bool = False) -> Factors:

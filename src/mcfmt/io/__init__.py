@@ -1,0 +1,1 @@
+"""Files in and out: the formats of others, and our own store."""

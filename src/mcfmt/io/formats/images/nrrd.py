@@ -1,0 +1,87 @@
+"""NRRD through SimpleITK, and the layers in which 3D Slicer keeps segments that overlap."""
+
+import itertools
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcfmt.errors import InputError
+from mcfmt.io.formats.images import itk
+from mcfmt.io.formats.text import parsing
+from mcfmt.scene.resample import Image
+
+logger = logging.getLogger(__name__)
+
+
+def files_of(path: Path) -> list[Path]:
+    field = path.is_file() and re.search(r"(?ims)^data ?file: +(.*?) *$(.*)", _header(path))
+    return [path, *itk.data_files(path.parent, field[1], field[2])] if field else [path]
+
+
+def has_frame(path: Path) -> bool:
+    return bool(re.search(r"(?im)^(space ?directions|spacings): .*\d", _header(path)))
+
+
+def read(path: Path) -> Image:
+    header = _header(path)
+    itk.require_files(path, files_of(path))
+    with itk.reading(path, "NRRD"):
+        reader = itk.open_header(path, "NrrdImageIO")
+        itk.require_memory(reader, path)
+        image = itk.load(reader)
+        has_layers = image.values.ndim == 4 and image.values.shape[3] > 1
+        if has_layers and itk.tag(reader, "Segment0_ID", itk.tag(reader, "Segment0_Name")):
+            image = Image(_merged(path, reader, image.values), image.affine)
+    # ITK turns RAS into LPS, but takes every unit for mm.
+    for field, text in re.findall(r"(?im)^(space ?units|units): (.*)", header):
+        units = [unit for unit in re.findall(r'"(.*?)"', text) if unit]
+        lengths = [itk.unit_length(path, field, unit) for unit in units[:3]]
+        if len(lengths) == 3:
+            image.affine[:3] *= np.reshape(lengths, (3, 1))
+            break
+    return image
+
+
+def _header(path: Path) -> str:
+    """For the fields that SimpleITK does not pass on."""
+    with parsing(path, "NRRD"), path.open(encoding="utf-8", errors="surrogateescape") as file:
+        return "".join(itertools.takewhile(str.strip, file))
+
+
+def _merged(path: Path, reader: Any, layers: NDArray[Any]) -> NDArray[Any]:
+    """One label a voxel. A later segment covers an earlier one, as in Slicer's own export."""
+    names, places = [], []
+    for k in itertools.count():
+        if not (name := itk.tag(reader, f"Segment{k}_Name", itk.tag(reader, f"Segment{k}_ID"))):
+            break
+        names.append(name)
+        # Older files give each segment a layer of its own, and state neither.
+        layer = int(itk.tag(reader, f"Segment{k}_Layer", str(k)))
+        places.append((layer, int(itk.tag(reader, f"Segment{k}_LabelValue", "1"))))
+    labels = [value for _, value in places]
+    if len(set(labels)) < len(labels):
+        labels = list(range(1, len(labels) + 1))
+        logger.warning(
+            "%s: its layers share label values, so its segments are numbered in their order: %s",
+            path,
+            ", ".join(f"{label} {name}" for label, name in zip(labels, names, strict=True)),
+        )
+    merged, covered = np.zeros(layers.shape[:3], np.min_scalar_type(max(labels))), []
+    for name, label, (layer, value) in reversed([*zip(names, labels, places, strict=True)]):
+        inside = layers[..., layer] == value
+        free = inside & (merged == 0)
+        if inside.any() and not free.any():
+            raise InputError(
+                f"{path}: later segments cover all of {name!r}; move it down the list of segments"
+            )
+        covered += [repr(name)] if free.sum() < inside.sum() else []
+        merged[free] = label
+    if covered:
+        logger.warning(
+            "%s: segments overlap, and later ones cover part of %s", path, ", ".join(covered[::-1])
+        )
+    return merged

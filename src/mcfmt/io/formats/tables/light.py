@@ -1,0 +1,110 @@
+"""A scan's columns of light as linear numbers, whatever their scale in the file."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mcfmt.errors import InputError
+from mcfmt.io.formats.tables.cells import Merged, Percentage
+from mcfmt.io.formats.tables.sheets import Row, Sheet
+from mcfmt.io.formats.tables.units import SCALE, compact, scales_in
+from mcfmt.scene.vectors import Floats
+
+logger = logging.getLogger(__name__)
+
+LIGHT = ("fluorescence", "excitation", "sigma")
+STATES = ("off", "sat", "saturated", "over", "overflow", "ovf", "overrange")
+# The decades in one step of each scale whose meaning is certain.
+_DECADES = {
+    **dict.fromkeys(("db", "dbm", "dbw"), 0.1),
+    **dict.fromkeys(("ln", "loge", "naturallog"), math.log10(math.e)),
+    "log10": 1.0,
+    "log2": math.log10(2),
+}
+_FACTOR = re.compile(r"(^[x/]|[×*])10|^10{2,}s?$|1e[-+]?\d|thousand|million")
+_UNSTATED = re.compile(r"|a\.?u\.?|arb.*|rel.*|\d+nm")
+
+
+def _scale(sheet: Sheet, key: str) -> str:
+    """Empty if linear. Relative light is linear, but a relative sigma is a share of its value."""
+    unit = sheet.units[key]
+    found = {compact(word) for word in SCALE.findall(unit)}
+    relative = found & {"rel", "relative"}
+    found -= relative
+    if key == "sigma" and found <= {"%"}:
+        return "%" if found else "relative" * (compact(unit) in relative)
+    if found and (len(found) > 1 or not found <= _DECADES.keys() or re.match(r"-|neg|\d", unit)):
+        raise InputError(
+            f"{sheet.reading.where(sheet.path)}: {key} is in {unit!r}, whose base or reference is "
+            "not certain; give linear values, or dB, log10 or ln"
+        )
+    return "".join(found)
+
+
+def checked_scales(sheets: Mapping[str, Sheet], notes: Sequence[str]) -> dict[str, str]:
+    """The scale of each column of light. `sheets` has the sheet that holds each."""
+    path = sheets["fluorescence"].path
+    scales = {key: _scale(sheet, key) for key, sheet in sheets.items()}
+    units = {key: compact(sheet.units[key]) for key, sheet in sheets.items()}
+    logs = [key for key, scale in scales.items() if scale in _DECADES]
+    shares = scales.get("sigma") in ("%", "relative")
+    if "sigma" in scales and not shares and set(logs) - {"excitation"}:
+        raise InputError(
+            f"{path}: {logs[0]} is in {scales[logs[0]]}; give sigma in %, or both as linear values"
+        )
+    for key, sheet in sheets.items():
+        if not scales[key] and _UNSTATED.fullmatch(units[key]):
+            spoken = [scales[log] for log in logs] + scales_in([*sheet.body.notes, *notes])
+            if spoken := [scale for scale in spoken if not (scale == "%" and shares)]:
+                raise InputError(
+                    f"{path}: it speaks of {spoken[0]}, but {key} has no unit; "
+                    "add one to its header, such as (dB) or (linear)"
+                )
+    own = units["fluorescence"]
+    if units.get("sigma") not in (None, "", own) and not shares:
+        raise InputError(
+            f"{path}: sigma is in {units['sigma']}; give it in the fluorescence's unit, or in %"
+        )
+    if own and (unit := units.get("excitation")) and unit != own:
+        logger.warning(
+            "%s: fluorescence (%s) and excitation (%s) are not brought to one unit", path, own, unit
+        )
+    for key, unit in units.items():
+        if _FACTOR.search(unit):
+            logger.warning("%s: %s is read as written, without its factor (%s)", path, key, unit)
+    for key in logs:
+        law = "10 log10 (not 20)" if scales[key].startswith("db") else scales[key]
+        logger.warning("%s: %s is taken for %s of the light, and made linear", path, key, law)
+    return scales
+
+
+def linear(rows: Sequence[Row], key: str, scale: str) -> Floats:
+    """Infinite where a cell says that it is saturated."""
+    values = np.array([_reading(row, key) for row in rows])
+    with np.errstate(over="ignore"):
+        return 10 ** (values * _DECADES[scale]) if scale else values
+
+
+def _reading(row: Row, key: str) -> float:
+    if isinstance(cell := row.cells.get(key, ""), Merged) and key == "fluorescence":
+        raise row.error(f"{key} is merged with the cell above; give each pair its own")
+    if isinstance(cell, str) and cell.lower() in STATES:
+        return math.nan if cell.lower() == "off" else math.inf
+    return row.number(key)
+
+
+def sigmas(rows: Sequence[Row], scale: str, fluorescence: Floats) -> Floats:
+    """The header or the cell itself may say that a sigma is a share of its value."""
+    found = []
+    for row, value in zip(rows, np.abs(fluorescence).tolist(), strict=True):
+        cell = row.cells.get("sigma", "")
+        unit = {"%": value / 100, "relative": value}.get(scale, 1.0)
+        if isinstance(cell, Percentage):
+            unit = value
+        elif isinstance(cell, str) and cell.endswith("%"):
+            row, unit = Row(row.sheet, row.line, {"sigma": cell[:-1]}), value / 100
+        found.append(row.number("sigma") * unit)
+    return np.array(found)

@@ -1,0 +1,156 @@
+"""A scan's channels, from a table with a row for each pair or from matrices."""
+
+import logging
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mcfmt.data.measurements import Channels, Pair
+from mcfmt.errors import InputError
+from mcfmt.io.formats.tables import light
+from mcfmt.io.formats.tables.cells import Reading, plain
+from mcfmt.io.formats.tables.headers import Column, Header, Layout, header_in, no_header, only_fit
+from mcfmt.io.formats.tables.matrices import captions, matrix_in, read_matrix
+from mcfmt.io.formats.tables.numbering import completed
+from mcfmt.io.formats.tables.readings import readings
+from mcfmt.io.formats.tables.sheets import Row, Sheet, general_notes, sheet_below
+from mcfmt.io.formats.text import name_key
+
+logger = logging.getLogger(__name__)
+
+ACTIVE = Column("active enabled on use used include", numeric=False)
+_LAYOUT = Layout(
+    {
+        "source": Column(
+            "source src sourcename sourceid", required=True, numeric=False, totals=True
+        ),
+        "detector": Column("detector det detectorname detectorid", required=True, numeric=False),
+        "fluorescence": Column("fluorescence emission fluo fl flamplitude value", required=True),
+        "excitation": Column("excitation exc ex xamplitude intrinsic"),
+        "sigma": Column("sigma sd std stderr uncertainty"),
+        "saturated": Column("saturated", numeric=False),
+        "active": ACTIVE,
+    }
+)
+_HINTS = ("measurement", "data", "scan")
+
+
+def read_scan_table(path: Path, all_commented: bool) -> Channels:
+    """A row that starts with # is listed as left out. Unless `all_commented`, that is only where
+    other rows use its names, since a study refuses names that it lacks."""
+    sheets, notes = _sheets(path)
+    scales = light.checked_scales(sheets, notes)
+    main = sheets["fluorescence"]
+    pairs = [_pair(row) for row in main.rows]
+    rows = {key: s.rows if s is main else _matched(s, pairs) for key, s in sheets.items()}
+    numbers = {key: light.linear(rows[key], key, scales[key]) for key in rows if key != "sigma"}
+    if "sigma" in rows:
+        numbers["sigma"] = light.sigmas(rows["sigma"], scales["sigma"], numbers["fluorescence"])
+    faults = [
+        _fault(*both) for both in zip(main.rows, rows.get("excitation", main.rows), strict=True)
+    ]
+    commented = [(row.text("source"), row.text("detector")) for row in main.commented]
+    if commented and not all_commented:
+        sources, detectors = map(set, zip(*pairs, strict=True))
+        commented = [(s, d) for s, d in commented if s in sources and d in detectors]
+    return Channels(
+        pairs + commented,
+        faults + ["commented out"] * len(commented),
+        **{key: np.append(values, [math.nan] * len(commented)) for key, values in numbers.items()},
+    )
+
+
+def _pair(row: Row) -> Pair:
+    return row.name("source"), row.name("detector")
+
+
+def _fault(row: Row, excited: Row) -> str:
+    words = row.text("fluorescence").lower(), excited.text("excitation").lower()
+    if ("active" in row.sheet.units and not row.flag("active", True)) or "off" in words:
+        return "switched off"
+    return "saturated" * ("saturated" in row.sheet.units and row.flag("saturated", False))
+
+
+def _matched(sheet: Sheet, pairs: Sequence[Pair]) -> list[Row]:
+    """Another matrix's cells, in the order of the fluorescence's. Those that it lacks are empty."""
+    key = cache(name_key)
+    found = {tuple(map(key, _pair(row))): row for row in sheet.rows}
+    rows = [found.pop(tuple(map(key, pair)), Row(sheet, 0, {})) for pair in pairs]
+    for row in found.values():
+        raise row.error(f"the fluorescence lacks the pair {_pair(row)}; give both the same names")
+    return rows
+
+
+def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str]]:
+    """The sheet that holds each column of light, and the workbook's general notes."""
+    tried: list[Reading] = []
+    tables: list[Header] = []
+    matrices: list[Header] = []
+    for reading in readings(path):
+        tried.append(reading)
+        if header := header_in(reading, _LAYOUT):
+            tables.append(header)
+        elif header := matrix_in(reading, _LAYOUT):
+            matrices.append(header)
+        if reading.delimiter and header:
+            break
+    if tables:
+        sheet = sheet_below(path, only_fit(path, tables, _HINTS), _LAYOUT)
+        return {key: sheet for key in light.LIGHT if key in sheet.units}, general_notes(tried)
+    matrices = matrices or _unlabelled(path, tried)
+    if not matrices:
+        error = no_header(path, tried, _LAYOUT, _HINTS[0])
+        raise InputError(
+            f"{error}; or name a matrix's rows and columns, with source/detector in its corner"
+        )
+    chosen = _by_quantity(path, matrices)
+    used = {header.reading.sheet for header in chosen.values()}
+    others = {header.reading.sheet for header in matrices}
+    others |= {reading.sheet for reading in tried if _quantity_in(reading.sheet)}
+    if unread := sorted(others - used):
+        logger.warning("%s: the sheets %s were not read", path, unread)
+    sheets = {key: read_matrix(path, header, _LAYOUT, key) for key, header in chosen.items()}
+    return sheets, general_notes(tried)
+
+
+def _unlabelled(path: Path, tried: Sequence[Reading]) -> list[Header]:
+    found = []
+    for reading, numbered in filter(None, (completed(path, each) for each in tried)):
+        if header := matrix_in(reading, _LAYOUT):
+            found.append(header)
+            if numbered:
+                logger.warning(
+                    "%s: taken for a matrix with a row for each %s; its %s are numbered from 1",
+                    reading.where(path),
+                    str(header.cells[0]).partition("/")[0],
+                    " and ".join(f"{role}s" for role in numbered),
+                )
+            if reading.delimiter:
+                break
+    return found
+
+
+def _quantity_in(title: str) -> str | None:
+    words = re.findall(r"[^\W\d_]+", plain(title))
+    keys = {_LAYOUT.known.get(word, "") for word in words} & set(light.LIGHT)
+    return "sigma" if "sigma" in keys else keys.pop() if len(keys) == 1 else None
+
+
+def _by_quantity(path: Path, matrices: Sequence[Header]) -> dict[str, Header]:
+    """A matrix is of fluorescence, unless its sheet or a caption names another quantity."""
+    found: dict[str | None, list[Header]] = defaultdict(list)
+    for header in matrices:
+        said = (_LAYOUT.meaning(text) for text in captions(header))
+        # "Excitation (785 nm)" above a matrix may be only a setting.
+        named = (key for key, unit in said if key in light.LIGHT and "nm" not in unit)
+        found[_quantity_in(header.reading.sheet) or next(named, None)].append(header)
+    if not found["fluorescence"]:
+        found["fluorescence"] = found[None]
+    if not found["fluorescence"]:
+        raise InputError(f"{path}: has no matrix of fluorescence; add one, on a sheet of that name")
+    return {key: only_fit(path, found[key], (key, *_HINTS)) for key in light.LIGHT if found[key]}

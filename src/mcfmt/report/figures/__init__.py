@@ -1,0 +1,19 @@
+"""Figures. They avoid pyplot, whose global state is not safe across threads.
+
+Every job plans the stages that draw, so each module here, and Matplotlib, loads on first use.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mcfmt.report.figures import curves, scene, slices, speed, studies, style
+
+__all__ = ["curves", "scene", "slices", "speed", "studies", "style"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in __all__:
+        raise AttributeError(name)
+    return import_module(f"{__name__}.{name}")
