@@ -12,7 +12,7 @@ import SimpleITK as sitk
 import tifffile
 
 from mcfmt import InputError, memory
-from mcfmt.io.formats.tiff import frame_shape, read_frames
+from mcfmt.io.formats.images.tiff import frame_shape, read_frames
 from mcfmt.io.formats.volumes import files_of_image, read_image, world_of
 
 LABELS = np.random.default_rng(2).integers(0, 4, (7, 6, 5)).astype(np.uint8)

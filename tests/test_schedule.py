@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcfmt.study.speed import Timing, measured_seconds, paper_rows, worker_rates
 
-from mcfmt.jobs.schedule import makespan, ranges
 from mcfmt.study import resources
+from mcfmt.study.schedule import makespan, ranges
 
 POWERS = st.lists(st.floats(0.1, 10), min_size=1, max_size=8)
 

@@ -10,9 +10,9 @@ import numpy as np
 from mcfmt.data.table import Table
 from mcfmt.io.store.hdf5 import attributes, reading
 from mcfmt.jobs.job import stage
-from mcfmt.jobs.schedule import Strategy, makespan
 from mcfmt.papers import quoted
 from mcfmt.report import figures
+from mcfmt.study.schedule import Strategy, makespan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,10 +14,10 @@ from mcfmt.errors import InputError
 from mcfmt.jobs import running
 from mcfmt.jobs.job import Job, stage
 from mcfmt.jobs.machine import ONE_CORE, Machine
-from mcfmt.jobs.schedule import ranges
 from mcfmt.pipeline.tracing import Task, experiment_of
 from mcfmt.progress import Progress
 from mcfmt.scene.anatomy import Anatomy
+from mcfmt.study.schedule import ranges
 from mcfmt.study.schema.study import Study, Worker
 
 if TYPE_CHECKING:

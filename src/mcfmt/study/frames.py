@@ -9,8 +9,8 @@ import numpy as np
 
 from mcfmt.data.measurements import Channels
 from mcfmt.errors import InputError, concerning
-from mcfmt.io.formats import tiff
 from mcfmt.io.formats.camera import read_counts
+from mcfmt.io.formats.images import tiff
 from mcfmt.scene.optodes import Detector, Optode, names_of
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume

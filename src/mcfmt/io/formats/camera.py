@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tiff import read_frames
+from mcfmt.io.formats.images.tiff import read_frames
 from mcfmt.scene.camera import View
 from mcfmt.scene.vectors import Floats
 

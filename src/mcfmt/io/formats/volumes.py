@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from mcfmt.atomic import replacing
 from mcfmt.errors import InputError
-from mcfmt.io.formats import matlab, tiff
-from mcfmt.io.formats.images import dicom, metaimage, nifti, nrrd, tiff_spacing
+from mcfmt.io.formats import matlab
+from mcfmt.io.formats.images import dicom, metaimage, nifti, nrrd, tiff, tiff_spacing
 from mcfmt.io.formats.images.tiff_spacing import Sides, Stated
 from mcfmt.io.formats.text import parsing
 from mcfmt.scene.grid import Grid

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from mcfmt.errors import InputError
-from mcfmt.jobs.schedule import Strategy
+from mcfmt.study.schedule import Strategy
 from mcfmt.study.schema.base import (
     Count,
     FolderName,

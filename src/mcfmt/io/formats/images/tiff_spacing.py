@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats import tiff
-from mcfmt.io.formats.images import ome
+from mcfmt.io.formats.images import ome, tiff
 from mcfmt.io.formats.images.lengths import INCH, millimetres
 
 logger = logging.getLogger(__name__)
