@@ -4,16 +4,16 @@ import re
 
 import pytest
 from commands import ROOT
-from mcfmt.study.reference import reference
 
 import mcfmt
+from mcfmt.launch.reference import reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_key_reference_is_current():
     current = (ROOT / "docs/study-keys.md").read_text() == reference()
-    assert current, "run: python -m mcfmt.study.reference > docs/study-keys.md"
+    assert current, "run: python -m mcfmt.launch.reference > docs/study-keys.md"
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mcfmt.quantify import half_maximum_centroid, linear_fit
 from scipy import stats
 from smooth_problem import BODY, DENSE, EMISSION, EXCITATION, GRID, JACOBIAN, TISSUE, TRUTH, noisy
 
 from mcfmt import Greens, Grid, InputError, Jacobian, Measurements, reconstruct
+from mcfmt.analysis.quantify import half_maximum_centroid, linear_fit
 from mcfmt.inverse.lcurve import FALLBACK_LAMBDA, find_corner, l_curve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem

@@ -1,8 +1,8 @@
 import numpy as np
-from mcfmt.inverse.noise import yield_noise
 from statistics_helpers import assert_agree
 
 from mcfmt import Detector, Greens, Jacobian, Measurements, Medium, Pencil, Volume, reconstruct
+from mcfmt.analysis.noise import yield_noise
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem
 from mcfmt.transport.devices import acquire

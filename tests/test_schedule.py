@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mcfmt.study.speed import Timing, measured_seconds, paper_rows, worker_rates
 
+from mcfmt.papers.speed import Timing, measured_seconds, paper_rows, worker_rates
 from mcfmt.study import resources
 from mcfmt.study.schedule import makespan, ranges
 

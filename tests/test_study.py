@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 from commands import ROOT, small_study, write_study
-from mcfmt.study.check import check, place_optodes
 
 from mcfmt import InputError, region
-from mcfmt.study.load import read_yaml, validate
+from mcfmt.launch.start import validated
+from mcfmt.pipeline.tracing import task_of
+from mcfmt.study.load import validate
 from mcfmt.study.plan import Plan
+from mcfmt.study.validation import place_optodes
+from mcfmt.study.yaml_files import DEEPEST, read_yaml
 
 
 def plan_of(path):
@@ -24,11 +27,10 @@ def edited(field, value):
 
 
 def test_the_default_study_is_the_papers_phantom():
-    plan = plan_of(ROOT / "config/config.yaml")
-    check(plan)
-    assert not any(row["moved_mm"] for row in place_optodes(plan, plan.anatomy("case1")))
+    plan = validated(ROOT / "config/config.yaml")
+    assert not any(row["moved_mm"] for row in place_optodes(plan.anatomy("case1"), plan.optodes))
     assert [len(optodes) for optodes in plan.optodes.values()] == [99, 220]
-    task, anatomy = plan.task("mc", "source", "1"), plan.anatomy("case2")
+    task, anatomy = task_of(plan, "mc", "source", "1").setting, plan.anatomy("case2")
     assert region(anatomy.at("excitation"), task.box, binning=task.binning).shape == (14, 41, 20)
     assert (anatomy.tissues[0].emission.mua, anatomy.tissues[0].emission.musp) == (
         0.07,
@@ -91,10 +93,39 @@ def test_layers_carving_and_emission_properties(tmp_path):
 )
 def test_a_bad_study_is_refused_with_its_file_and_field(tmp_path, field, value, message):
     with pytest.raises(InputError, match=rf"s\.yaml: .*{message}"):
-        check(plan_of(write_study(tmp_path / "s.yaml", edited(field, value))))
+        validated(write_study(tmp_path / "s.yaml", edited(field, value)))
 
 
 def test_a_repeated_key_is_refused(tmp_path):
     (tmp_path / "s.yaml").write_text("seed: 1\nname: a\nseed: 2\n")
     with pytest.raises(InputError, match="line 3: seed is given twice"):
+        read_yaml(tmp_path / "s.yaml")
+
+
+@pytest.mark.parametrize("name", ["1.10", "010", "no", "ON", "1e3", "2024-01-05", "0x1F", "1_000"])
+def test_names_stay_as_typed(tmp_path, name):
+    path = write_study(tmp_path / "s.yaml", small_study(name="NAME", cases={"NAME": {}}))
+    path.write_text(path.read_text().replace("NAME", name).replace("slab", name))
+    study = validated(path).study
+    assert (study.name, list(study.cases), next(iter(study.tissues))) == (name, [name], name)
+
+
+def aliases(levels):
+    lines = [f"a{k + 1}: &a{k + 1} [{', '.join([f'*a{k}'] * 9)}]" for k in range(levels)]
+    return "\n".join(["a0: &a0 [1]", *lines])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: " + "[" * 5000 + "]" * 5000, f"more than {DEEPEST} deep"),
+        (aliases(20), "over 1,000,000 values"),
+        ("a: &a [*a]", "within its own anchor"),
+        ("a: !!python/object/apply:os.getcwd []", "line 1"),
+    ],
+    ids=["nested", "aliased", "recursive", "tagged"],
+)
+def test_yaml_beyond_the_limits_is_refused(tmp_path, text, message):
+    (tmp_path / "s.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
         read_yaml(tmp_path / "s.yaml")

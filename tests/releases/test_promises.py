@@ -80,7 +80,7 @@ def rewrite(path, copy):
         case "anatomy":
             forward.write_anatomy(copy, forward.read_anatomy(path))
         case "jacobian":
-            forward.write_factors(copy, *forward.read_factors(path, stderr=True, noise=True))
+            forward.write_factors(copy, forward.read_factors(path, stderr=True, noise=True))
         case "lcurve":
             inverse.write_lcurve(copy, inverse.read_lcurve(path))
         case "simulation" if "greens" in path.parts:

@@ -11,14 +11,11 @@ import numpy as np
 import pytest
 import tifffile
 from commands import MCFMT, dataset, mcfmt, table, tiny_study, write_study
-from mcfmt.study.check import check
-from mcfmt.study.contents import picture, summary
-from mcfmt.study.factors import import_mc2
-from mcfmt.study.review import validated
 
 import mcfmt as api
 from mcfmt.io.store.forward import read_factors
-from mcfmt.study.scans import read_scan
+from mcfmt.launch.start import validated
+from mcfmt.report.inspection import picture, summary
 
 CORNER = np.array([10.0, -20, 5])
 LABELS = np.ones((12, 20, 16), np.uint8)
@@ -154,7 +151,7 @@ def test_pairs_are_matched_by_name_and_directions_come_from_the_surface(lab, tmp
     lab |= {"detectors": [{"file": "d.csv", "radius": 1}], "measurements": {"file": "scan.csv"}}
     plan = validated(write_study(tmp_path / "s.yaml", lab), [])
     assert [d.direction for d in plan.optodes["detector"]] == [(0, 0, -1), (-1, 0, 0)]
-    data = read_scan(plan, plan.study.measurements)
+    data = plan.scan("measurements")
     assert (data.pairs, data.values.tolist()) == (
         (("S0", "1"), ("S1", "1"), ("S1", "02")),
         [3, 4, 5],
@@ -173,7 +170,7 @@ def test_pairs_are_matched_by_name_and_directions_come_from_the_surface(lab, tmp
 
     (tmp_path / "scan.csv").write_text("detector,source,value\n4,S1,5\n")
     with pytest.raises(api.InputError, match=r"scan\.csv: names the detector '4'"):
-        check(plan)
+        validated(path)
 
 
 def test_mc2_files_are_turned_as_the_segmentation_is(lab, tmp_path):
@@ -187,8 +184,9 @@ def test_mc2_files_are_turned_as_the_segmentation_is(lab, tmp_path):
         "measurements": {"file": "scan.csv"},
     }
     (tmp_path / "scan.csv").write_text("source,detector,value\nS1,1,5\n")
-    import_mc2(validated(write_study(tmp_path / "s.yaml", lab), []), "main", tmp_path / "j.h5")
-    np.testing.assert_allclose(read_factors(tmp_path / "j.h5")[0].values[0], LABELS)
+    target = "results/s/main/mc/jacobian.h5"
+    mcfmt("run", write_study(tmp_path / "s.yaml", lab), target, cwd=tmp_path)
+    np.testing.assert_allclose(api.load(tmp_path / target)[0].values[0], LABELS)
 
 
 def test_greens_functions_from_mc2_files(tmp_path):
@@ -249,5 +247,8 @@ def test_a_full_disk_and_ctrl_c_say_so_and_keep_finished_work(tmp_path):
     assert not list(tmp_path.rglob("*.partial"))
     assert all(file.read_bytes() == content for file, content in kept.items())
 
-    (functions / "source_0002.h5").write_bytes((functions / "source_0002.h5").read_bytes()[:9000])
-    assert "source_0002.h5: truncated" in mcfmt(*command[3:], cwd=tmp_path, status=1)
+    truncated = functions / "source_0002.h5"
+    whole = dataset(truncated, "fluence")
+    truncated.write_bytes(truncated.read_bytes()[:9000])
+    assert "source_0002.h5: truncated" in mcfmt(*command[3:], cwd=tmp_path)
+    np.testing.assert_array_equal(dataset(truncated, "fluence"), whole)

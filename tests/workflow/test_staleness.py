@@ -1,0 +1,116 @@
+"""A result belongs to its inputs, whatever has happened to the folder that holds it."""
+
+import os
+import resource
+import shutil
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from commands import MCFMT, dataset, mcfmt, table, tiny_study, write_study
+
+from mcfmt import InputError, load
+from mcfmt.jobs import claim, running
+from mcfmt.jobs.graph import Graph
+from mcfmt.launch.start import validated
+from mcfmt.pipeline.recipes import forward
+
+STUDY = tiny_study(methods=["mc", "fem"], cases={"a": {}, "b": {}}, targets={})
+YIELDS = "results/tiny/tables/tissues.csv"
+JACOBIAN = "results/tiny/a/mc/jacobian.h5"
+FUNCTION = "results/tiny/a/mc/greens/source_0001.h5"
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    mcfmt("run", write_study(folder / "s.yaml", STUDY), YIELDS, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def copy(finished, tmp_path, monkeypatch):
+    """Without Snakemake's records, and with file times that say nothing."""
+    shutil.copytree(finished / "results", tmp_path / "results")
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (2e9, 2e9))
+    write_study(tmp_path / "s.yaml", STUDY)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def photons(folder):
+    return {path: path.read_bytes() for path in folder.glob("results/tiny/*/*/greens/*.h5")}
+
+
+def test_a_copied_folder_keeps_its_photons_and_follows_an_edit(copy):
+    before, image = photons(copy), dataset("results/tiny/a/mc/reconstruction.h5", "yield")
+    mcfmt("run", "s.yaml", YIELDS, "--config", "reconstruction={lambda: 0.1}")
+    assert photons(copy) == before
+    assert dataset("results/tiny/a/mc/reconstruction.h5", "yield").max() < 0.8 * image.max()
+
+    absorbed = load(FUNCTION).energy.absorbed
+    mcfmt("run", "s.yaml", JACOBIAN, "--config", "tissues={slab: {mua: 0.2}}")
+    assert load(FUNCTION).energy.absorbed > 1.2 * absorbed
+    assert not (copy / YIELDS).exists()
+
+
+def test_a_removed_case_and_method_are_moved_aside_and_their_photons_come_back(copy):
+    before = photons(copy)
+    (copy / "results/tiny/b/notes.txt").write_text("mine")
+    write_study(copy / "less.yaml", STUDY | {"methods": ["mc"], "cases": {"a": {}}})
+    assert "results/_superseded/tiny" in mcfmt("run", "less.yaml", YIELDS)
+    assert {(row["case"], row["method"]) for row in table(copy / YIELDS)} == {("a", "mc")}
+    assert not (copy / "results/tiny/a/fem").exists()
+    assert [path.name for path in (copy / "results/tiny/b").iterdir()] == ["notes.txt"]
+    mcfmt("run", "s.yaml", "results/tiny/b/mc/jacobian.h5", "results/tiny/b/data/jacobian.h5")
+    assert photons(copy) == before
+
+
+def test_a_full_disk_during_a_top_up_keeps_the_earlier_photons(copy):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size := len(before[copy / FUNCTION]) // 2, size))
+
+    before = photons(copy)
+    command = [*MCFMT, "run", "s.yaml", FUNCTION, "--config", "photons=4000"]
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True, check=False)
+    assert "source_0001.h5: cannot be written" in done.stderr
+    assert photons(copy) == before
+
+
+def test_a_job_that_outlives_its_run_saves_nothing(copy, monkeypatch):
+    monkeypatch.setenv("MCFMT_CLAIMS", "{}")
+    monkeypatch.setattr(claim, "_held_locks", [])
+    jobs = Graph(validated(copy / "s.yaml", ["seed=5"]))
+    claim.claim("results/tiny")
+    claim._held_locks.pop().close()  # as when the run is killed
+    mcfmt("run", "s.yaml", FUNCTION, "--config", "seed=6")
+    running.run(jobs.job(forward.greens, "a", "mc", "source", "0001"), "zombie.log")
+    assert load(FUNCTION).seed == 6
+    assert "a later run has taken over" in (copy / "zombie.log").read_text()
+
+
+@pytest.mark.parametrize("name", [FUNCTION, JACOBIAN, "results/tiny/a/mc/reconstruction.h5"])
+def test_a_changed_byte_in_any_array_is_noticed(copy, name):
+    path, places = copy / name, []
+
+    def note(_, item):
+        if isinstance(item, h5py.Dataset) and item.size and item.dtype.kind == "f":
+            places.append(item.id.get_offset() or item.id.get_chunk_info(0).byte_offset)
+
+    with h5py.File(path) as file:
+        file.visititems(note)
+    whole = np.fromfile(path, np.uint8)
+    assert len(places) >= 5
+    for place in places:
+        (whole ^ (np.arange(whole.size) == place + 3)).astype(np.uint8).tofile(path)
+        with pytest.raises(InputError, match=rf"{path.name}: damaged"):
+            load(path)
+
+
+def test_an_edited_table_is_made_again(copy):
+    text = (copy / YIELDS).read_text()
+    (copy / YIELDS).write_text(text.replace("slab", "liver"))
+    mcfmt("run", "s.yaml", YIELDS)
+    assert (copy / YIELDS).read_text() == text
