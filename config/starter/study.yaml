@@ -7,7 +7,7 @@ methods: [mc]       # fem is diffusion theory: a quick preview, or a comparison
 
 anatomy:
   voxel: 0.5
-  # Your segmentation: .nii, .mha, .mat, .npy or .tif. Its labels are in the table of tissues.
+  # Your segmentation: .nii, .nrrd, .mha, .mat, .npy or .tif. The table of tissues has its labels.
   # volume: {file: segmentation.nii.gz}
   shapes:           # painted in order; with a volume, on top of it
     - {tissue: muscle, cylinder: {start: [0, 0, -8], end: [0, 0, 8], radius: 6}}

@@ -1,15 +1,19 @@
 """The other papers' studies, all three methods, the report, and use as a module."""
 
+import os
 import re
+import resource
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import yaml
-from commands import ROOT, mcfmt, table, tiny_study, write_study
+from commands import MCFMT, ROOT, mcfmt, table, tiny_study, write_study
 from scipy.io import savemat
 from statistics_helpers import assert_agree
+
+from mcfmt import load
 
 
 def bundled(name):
@@ -36,6 +40,32 @@ def test_the_two_step_study(tmp_path):
     )
     assert float(row["replay_over_direct"]) < 0.3
     assert_figures(tmp_path / "results/two_step", "counts", "profiles", "tpsf")
+
+
+def test_step_one_follows_its_anatomy_file_and_a_failed_write_leaves_no_old_seeds(tmp_path):
+    def find_seeds(thickness):
+        slab = np.ones((20, 20, 5), np.uint8)
+        slab[:, :, : 5 - thickness] = 0
+        np.save(tmp_path / "slab.npy", slab)
+        os.utime(tmp_path / "slab.npy", (1e9, 1e9))
+        return ["run", "s.yaml", "results/two_step/seeds.h5"]
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size := seeds.stat().st_size // 2, size))
+
+    study = bundled("two_step") | {"photons": 20_000}
+    volume = {"file": "slab.npy", "spacing": [6, 6, 6], "origin": [-57, -57, 3]}
+    study["anatomy"] = {"volume": volume | {"labels": {1: "upper"}}}
+    study |= {"tissues": {"upper": study["tissues"]["upper"]}}
+    study |= {"media": {"clearer": {"tissues": {"upper": {"mus": 2}}}}}
+    write_study(tmp_path / "s.yaml", study)
+    seeds = tmp_path / "results/two_step/seeds.h5"
+    mcfmt(*find_seeds(3), cwd=tmp_path)
+    assert load(seeds).volume.labels[0, 0].sum() == 3
+    subprocess.run([*MCFMT, *find_seeds(4)], cwd=tmp_path, preexec_fn=limit, check=False)
+    assert load(seeds).volume.labels[0, 0].sum() == 3
+    mcfmt(*find_seeds(4), cwd=tmp_path)
+    assert load(seeds).volume.labels[0, 0].sum() == 4
 
 
 def test_the_accuracy_study_on_a_made_up_head(tmp_path):
@@ -69,9 +99,8 @@ def test_three_methods_are_compared_and_users_text_stays_text(tmp_path):
     study["tissues"]["slab"]["mua"] = 0.1
     mcfmt("run", write_study(tmp_path / "s.yaml", study), "--out", tmp_path)
     results = tmp_path / "results/tiny"
-    page = assert_figures(
-        results, "comparison_main", "departure_main", "recovery", "linear_fit", "times"
-    )
+    page = assert_figures(results, "comparison_main", "departure_main", "recovery", "linear_fit")
+    assert "speedup.csv" not in page
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
     assert "diffusion theory is unreliable in tissue slab" in page

@@ -26,6 +26,8 @@ def _choices(annotation: Any) -> Iterator[str]:
 
 
 def _default(field: FieldInfo) -> str:
+    if isinstance(field.json_schema_extra, dict):
+        return str(field.json_schema_extra["default"])
     if field.is_required():
         return "required"
     value = field.default
@@ -34,7 +36,8 @@ def _default(field: FieldInfo) -> str:
 
 def _describe(field: FieldInfo) -> str:
     text = " ".join((field.description or "").split())
-    if len(choices := list(_choices(field.annotation))) > 1:
+    choices = list(_choices(field.annotation))
+    if len(choices) > 1 and not all(f"`{choice}`" in text for choice in choices):
         text += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
     holders: dict[Any, str] = {list: "A list of", dict: "Names, each with"}
     for section in sections_in(field.annotation):

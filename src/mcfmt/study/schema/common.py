@@ -29,8 +29,8 @@ class PublicFile(Section):
 
 
 class Common(Section):
-    name: FolderName
-    """The folder below `results/`; by default, the study file's stem."""
+    name: FolderName = Field(json_schema_extra={"default": "the file's stem"})
+    """The folder below `results/`."""
     seed: Annotated[Whole, Field(ge=0)] = 1
     """Every random number derives from it."""
     data_dir: str = "."
