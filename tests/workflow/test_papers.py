@@ -42,6 +42,7 @@ def test_the_two_step_study(tmp_path):
     assert_figures(tmp_path / "results/two_step", "counts", "profiles", "tpsf")
 
 
+@pytest.mark.slow
 def test_step_one_follows_its_anatomy_file_and_a_failed_write_leaves_no_old_seeds(tmp_path):
     def find_seeds(thickness):
         slab = np.ones((20, 20, 5), np.uint8)

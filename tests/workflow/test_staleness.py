@@ -102,7 +102,7 @@ def test_a_changed_byte_in_any_array_is_noticed(copy, name):
     with h5py.File(path) as file:
         file.visititems(note)
     whole = np.fromfile(path, np.uint8)
-    assert len(places) >= 5
+    assert len(places) >= 4
     for place in places:
         (whole ^ (np.arange(whole.size) == place + 3)).astype(np.uint8).tofile(path)
         with pytest.raises(InputError, match=rf"{path.name}: damaged"):

@@ -17,6 +17,12 @@ from mcfmt.launch.wiring import Wiring, on_cluster
 from mcfmt.study.schema.common import PublicFile
 
 
+def _let_until_jobs_feed_each_other(dag: Any) -> None:
+    """Snakemake never starts a job that needs one named by --until, even if it is named too."""
+    named = dag.in_until
+    dag.until_jobs, dag.in_until = lambda: filter(named, dag.jobs), lambda job: False
+
+
 class Run:
     def __init__(self, workflow: Any, config: Mapping[str, Any], checkpoints: Any) -> None:
         self._workflow, files, given = workflow, workflow.configfiles, workflow.config_settings
@@ -88,6 +94,7 @@ class Run:
                     each.start()
         if not (on_cluster(workflow) or workflow.execution_settings.use_threads):
             console.suggest_threads()
+        _let_until_jobs_feed_each_other(workflow.dag)
         # Jobs that are threads of this process have one core each.
         threadpool_limits(1, "blas")
         # A photon job takes the interpreter back after every batch, and would wait 5 ms each time.

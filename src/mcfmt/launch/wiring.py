@@ -1,6 +1,7 @@
 """One study's recipes as the inputs, outputs and parameters of Snakemake's rules."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -104,9 +105,13 @@ class Wiring:
             self._tidied, wanted = True, self.jobs.makers
             moved = shelf.shelve_stale(dict.fromkeys(wanted.values()))
             moved += shelf.shelve_removed(self.results, wanted, self.kind.recipes())
+            # Snakemake fails a job whose input came from a machine with its clock ahead.
+            for path in map(Path, wanted):
+                if path.exists() and path.stat().st_mtime > time.time():
+                    path.touch()
             if moved:
                 where = shelf.shelf_of(self.results)
-                to_stderr(f"{moved} files no longer belong to the study, and are now in {where}")
+                to_stderr(f"what no longer belongs to the study is now in {where} (files: {moved})")
 
     def _spare_from_backups(self) -> None:
         """Our files are replaced whole. A backup could be cut short, and restored over photons."""
