@@ -11,7 +11,7 @@ import mcfmt
 from mcfmt.transport.kernel import columns, records, walk
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.thread import PHOTON
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 PHOTONS, ROUNDS = 1_000_000, 5
 
@@ -62,8 +62,8 @@ def spin(
 def one_round(scene: Scene, seed: int) -> tuple[float, ...]:
     """The ceiling flies and scatters as often as real photons do, with no lane ever waiting."""
     beam = mcfmt.Pencil(scene.position, scene.direction, embedded=True)
-    stage = Stage.of(scene.volume, gates=mcfmt.Gates(TIME_LIMIT_NS))
-    world = stage.world(beam, [], stream=np.uint64(seed), roulette=ROULETTE, fresnel=scene.fresnel)
+    domain = Domain.of(scene.volume, gates=mcfmt.Gates(TIME_LIMIT_NS))
+    world = domain.world(beam, [], stream=np.uint64(seed), roulette=ROULETTE, fresnel=scene.fresnel)
     scores = np.zeros(world.layout.size)
     steps = count_steps(np.zeros(1, PHOTON), world, scores, 10_000)
     counts = [round(each * PHOTONS / columns.LANES) for each in steps]

@@ -13,7 +13,7 @@ import pytest
 
 import mcfmt
 from mcfmt import Detector, Isotropic, Medium, Sensor, Volume
-from mcfmt.transport import cpu
+from mcfmt.transport.backends import cpu
 
 # One photon would scatter about 10¹³ times before it left.
 ENDLESS = Volume.box((20, 20, 20), voxel=10, medium=Medium(mua=0, mus=1e6, g=0, n=1))

@@ -5,11 +5,11 @@ from statistics_helpers import assert_agree
 from mcfmt import Detector, Greens, Jacobian, Measurements, Medium, Pencil, Volume, reconstruct
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
-STAGE = Stage.of(Volume.box((4, 6, 3), voxel=1, medium=Medium(mua=0.1, mus=1, g=0, n=1.2)))
+DOMAIN = Domain.of(Volume.box((4, 6, 3), voxel=1, medium=Medium(mua=0.1, mus=1, g=0, n=1.2)))
 SOURCES = [Pencil((0, y + 0.5, 1.5), (1, 0, 0)) for y in range(6)]
 DETECTORS = [Detector((4, y + 0.5, 1.5), (-1, 0, 0), side=1) for y in range(6)]
 
@@ -18,7 +18,7 @@ def factors(seed, purpose):
     def greens(optodes):
         with acquire("cpu", 1) as cpu:
             runs = [
-                Experiment(STAGE, optode, seed=seed, purpose=purpose, index=k).trace(
+                Experiment(DOMAIN, optode, seed=seed, purpose=purpose, index=k).trace(
                     cpu, range(2000)
                 )
                 for k, optode in enumerate(optodes)
@@ -30,8 +30,8 @@ def factors(seed, purpose):
             names=tuple("abcdef"),
             values=values,
             _noise=noise,
-            grid=STAGE.region,
-            tissue=STAGE.tissue,
+            grid=DOMAIN.region,
+            tissue=DOMAIN.tissue,
         )
 
     return greens(SOURCES), greens(DETECTORS)

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import numpy as np
 
 import mcfmt
-from mcfmt.transport import cuda as backend
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.backends import cuda as backend
+from mcfmt.transport.packing import Domain
 
 # A tally's value is widened and added; nothing else may be float64.
 TALLY_INSTRUCTION = re.compile(r"(atom|red)\.(global\.)?add\.f64|cvt\.(ftz\.)?f64\.f32")
@@ -27,7 +27,7 @@ def faults(capability):
     dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     body = mcfmt.Volume.box((2, 2, 2), voxel=1, medium=mcfmt.Medium(mua=1, mus=1, g=0, n=1))
     source = mcfmt.Isotropic((1, 1, 1))
-    world = Stage.of(body).world(source, [], stream=np.uint64(1), roulette=0, fresnel=True)
+    world = Domain.of(body).world(source, [], stream=np.uint64(1), roulette=0, fresnel=True)
     arguments = world, np.zeros((1, 1)), np.zeros(2, np.int64), np.zeros(1, np.uint32), 1
     signature = tuple(map(typeof, arguments))
     ptx, _ = cuda.compile_ptx(backend.make_kernel(""), signature, cc=capability, fastmath=True)

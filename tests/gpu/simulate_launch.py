@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 import mcfmt
-from mcfmt.transport import cuda as backend
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.backends import cuda as backend
+from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 # isort: split
 from numba.cuda.simulator.cudadrv.devicearray import FakeCUDAArray
@@ -28,12 +28,12 @@ beam, target = (
     mcfmt.Pencil((1.2, 1.4, 0), (0, 0, 1)),
     mcfmt.Detector((1, 1.5, 2), (0, 0, -1), side=2),
 )
-stage = Stage.of(
+domain = Domain.of(
     body,
     gates=mcfmt.Gates(0.04, 2),
     sensors=[mcfmt.Sensor(detector="1"), mcfmt.Sensor(at=(1, 1, 1))],
 )
-experiment, numbers = Experiment(stage, beam, (target,), roulette=0.1), range(5, 80)
+experiment, numbers = Experiment(domain, beam, (target,), roulette=0.1), range(5, 80)
 
 with acquire("scalar", 1) as cpu, acquire("auto") as gpu:
     assert gpu.name == "CUDA simulator"

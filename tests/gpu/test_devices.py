@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from commands import mcfmt, tiny_study, write_study
 
-from mcfmt.transport.devices import lease
+from mcfmt.transport.backends.devices import lease
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -46,7 +46,7 @@ def test_no_two_jobs_hold_one_device_and_all_are_used():
 
 def test_a_killed_job_gives_its_lease_back():
     device = uuid.uuid4().hex
-    program = "from mcfmt.transport.devices import lease\n"
+    program = "from mcfmt.transport.backends.devices import lease\n"
     program += f"with lease([{device!r}]): print(flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE

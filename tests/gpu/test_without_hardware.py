@@ -52,7 +52,7 @@ def test_the_compile_check_sees_float64_and_state_that_leaves_the_registers(tmp_
     source = broken(
         tmp_path,
         ("kernel/scattering.py", "t + HALF * g", "t + 0.5 * g"),
-        ("cuda.py", "array(1, PHOTON)[0]", "array(2, PHOTON)[last_ticket % 2]"),
+        ("backends/cuda.py", "array(1, PHOTON)[0]", "array(2, PHOTON)[last_ticket % 2]"),
     )
     found = compiled(9, source=source)["9"]
     assert found["float64"]
@@ -71,7 +71,11 @@ def test_the_simulator_runs_the_launch_code():
 def test_the_simulator_check_sees_a_launch_that_repeats_photons(tmp_path):
     source = broken(
         tmp_path,
-        ("cuda.py", "start = stop\n", "start = stop - (1 < stop - start < tickets - start)\n"),
+        (
+            "backends/cuda.py",
+            "start = stop\n",
+            "start = stop - (1 < stop - start < tickets - start)\n",
+        ),
     )
     done = python(HERE / "simulate_launch.py", source=source, NUMBA_ENABLE_CUDASIM="1")
     assert done.returncode != 0

@@ -8,9 +8,9 @@ from statistics_helpers import assert_agree
 
 import mcfmt
 from mcfmt import Box, Cylinder, Detector, Disk, Gates, Isotropic, Medium, Pencil, Sensor, Volume
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 DARK = Medium(mua=0.25, mus=1.5, g=0.5, n=1.37)
 GLASS = Medium(mua=0, mus=0, g=0, n=1.52)
@@ -79,8 +79,8 @@ def test_a_sensors_error_is_that_of_whole_histories(device):
 
 def test_sharing_branches_between_lanes_changes_no_history(device):
     # In batches of 31 photons idle lanes take nearly every branch, and in batches of 1,000 few.
-    stage = Stage.of(BODY, gates=Gates(0.2, 2), sensors=[Sensor(at=(10, 4, 4))])
-    experiment = Experiment(stage, BEAM, variance_reduction=True)
+    domain = Domain.of(BODY, gates=Gates(0.2, 2), sensors=[Sensor(at=(10, 4, 4))])
+    experiment = Experiment(domain, BEAM, variance_reduction=True)
     with acquire(device, 1) as chosen:
         whole = experiment.trace(chosen, range(32_000))
         parts = [experiment.trace(chosen, range(k, k + 1000)) for k in range(0, 32_000, 1000)]

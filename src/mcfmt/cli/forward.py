@@ -198,8 +198,8 @@ def replay(
 
 def devices() -> None:
     """List the devices that can trace photons, and say why others cannot."""
-    from mcfmt.transport.cpu import usable_cores
-    from mcfmt.transport.devices import survey
+    from mcfmt.transport.backends.cpu import usable_cores
+    from mcfmt.transport.backends.devices import survey
 
     found = survey()
     print(f"cpu: usable, {usable_cores()} cores")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mcfmt.transport.devices import Device
+    from mcfmt.transport.backends.devices import Device
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Machine:
         return cls(resources.get("device", "auto") if device == "auto" else device, threads, **more)
 
     def acquire(self) -> AbstractContextManager["Device"]:
-        from mcfmt.transport.devices import acquire
+        from mcfmt.transport.backends.devices import acquire
 
         return acquire(self.device, self.threads, slot=self.worker)
 

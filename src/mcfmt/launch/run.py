@@ -80,7 +80,7 @@ class Run:
         workflow = self._workflow
         with console.exit_on_bad_input():
             if self.main.study.device == "cuda" and not on_cluster(workflow):
-                from mcfmt.transport.devices import usable_gpus
+                from mcfmt.transport.backends.devices import usable_gpus
 
                 usable_gpus("cuda")
             for each in self.by_name.values():

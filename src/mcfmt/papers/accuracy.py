@@ -15,7 +15,7 @@ from mcfmt.jobs.graph import Graph, figure, recipe
 from mcfmt.jobs.job import later, stage
 from mcfmt.jobs.machine import ONE_CORE, Machine
 from mcfmt.papers import accuracy_figures as drawing
-from mcfmt.papers.schema import AccuracyStudy, Watch
+from mcfmt.papers.schema import AccuracyStudy, SensorRun
 from mcfmt.progress import Progress
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Optode
@@ -53,15 +53,15 @@ class Scene:
     @cached_property
     def experiment(self) -> "Experiment":
         from mcfmt.transport.experiment import Experiment
-        from mcfmt.transport.packing import Stage
+        from mcfmt.transport.packing import Domain
 
-        packed = Stage.of(self.volume, self.region, self.gates, [self.sensor])
+        packed = Domain.of(self.volume, self.region, self.gates, [self.sensor])
         return Experiment(packed, self.source, self.detectors, seed=self.seed, purpose=self.part)
 
 
 @cache
 def scene_of(plan: Plan, part: str) -> Scene:
-    keys: Watch = getattr(plan.study, part)
+    keys: SensorRun = getattr(plan.study, part)
     plan.require_downloads(bodies.files(keys, plan.data_dir))
     with concerning(part):
         volume, world = bodies.volume_of(keys, plan.data_dir), bodies.world(keys, plan.data_dir)
@@ -93,18 +93,18 @@ def top_up(
     machine: Machine = ONE_CORE,
     earlier: Simulation | None = None,
 ) -> Simulation:
-    from mcfmt.transport.precision import Goal, pursue
+    from mcfmt.transport.precision import Goal, trace_until
 
     experiment = replace(scene.experiment, index=batch)
     if earlier and experiment.made(earlier._identity) and earlier.photons <= photons:
         start = earlier
     progress = Progress(f"photons of {scene.part}", interval=30)
     with machine.acquire() as device:
-        return pursue(experiment, Goal(photons, rel_error), device, start, progress)
+        return trace_until(experiment, Goal(photons, rel_error), device, start, progress)
 
 
 def counts(study: AccuracyStudy, part: str) -> list[int]:
-    keys: Watch = getattr(study, part)
+    keys: SensorRun = getattr(study, part)
     return (keys.paper_photons if study.paper_counts else None) or keys.photons
 
 

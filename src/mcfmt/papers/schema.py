@@ -53,7 +53,7 @@ class Sensor(Section):
         return sensors.Sensor(detector=self.detector, at=self.at, within=within, gate=self.gate)
 
 
-class Watch(Body):
+class SensorRun(Body):
     source: Sources
     """One source."""
     detectors: list[Detectors] = Field(default_factory=list)
@@ -84,11 +84,11 @@ class Watch(Body):
 class AccuracyStudy(Common):
     kind: Literal["accuracy"]
     """The running error of a sensor, in three scenes."""
-    probe: Watch
+    probe: SensorRun
     """The running estimate, beside the spread of its batches."""
-    dose: Watch
+    dose: SensorRun
     """A map of the fluence at each photon count."""
-    reflectance: Watch
+    reflectance: SensorRun
     """The sensor's detector against time, at each photon count."""
 
     @model_validator(mode="after")

@@ -21,7 +21,7 @@ from mcfmt.study.schedule import ranges
 from mcfmt.study.schema.study import Study, Worker
 
 if TYPE_CHECKING:
-    from mcfmt.transport.devices import Device
+    from mcfmt.transport.backends.devices import Device
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def workers_of(study: Study, cores: int | None) -> list[Worker]:
             f"workers: dispatch {study.dispatch} on a cluster needs them; "
             "add, say, workers: [{count: 4}]"
         )
-    from mcfmt.transport.devices import usable_gpus
+    from mcfmt.transport.backends.devices import usable_gpus
 
     # A job in a process of its own is told of fewer cores, so it inherits the count.
     count = len(usable_gpus(study.device)) or cores

@@ -7,8 +7,8 @@ from mcfmt.pipeline.dispatch import photons_per_second, sample_of
 from mcfmt.pipeline.tracing import tasks_of
 from mcfmt.study import resources
 from mcfmt.study.plan import Plan
-from mcfmt.transport.cpu import usable_cores
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.backends.cpu import usable_cores
+from mcfmt.transport.backends.devices import acquire
 
 # Typical figures of the bundled studies, in core-seconds.
 _A_FUNCTION, _AN_IMAGE, _A_MESH_NODE_AND_OPTODE = 0.04, 15, 1e-6

@@ -23,7 +23,7 @@ from mcfmt.transport.kernel import PHYSICS_VERSION
 # Numba is imported only by the jobs that trace photons.
 if TYPE_CHECKING:
     from mcfmt.transport.experiment import Experiment
-    from mcfmt.transport.packing import Stage
+    from mcfmt.transport.packing import Domain
 
 logger = logging.getLogger(__name__)
 
@@ -88,13 +88,13 @@ def tasks_of(plan: Plan, folder: str) -> list[Task]:
 
 
 @lru_cache(maxsize=4)
-def _packed(anatomy: Anatomy, setting: Setting) -> "Stage":
+def _packed(anatomy: Anatomy, setting: Setting) -> "Domain":
     """Jobs that share a process share the packed volume too, on the host and on the GPU."""
-    from mcfmt.transport.packing import Stage
+    from mcfmt.transport.packing import Domain
 
     volume = anatomy.without(setting.ignored).at(setting.wavelength)
     box = anatomy.dye_bounds() if setting.purpose == "data" else setting.box
-    return Stage.of(volume, region(volume, box, binning=setting.binning), exits=setting.exits)
+    return Domain.of(volume, region(volume, box, binning=setting.binning), exits=setting.exits)
 
 
 def experiment_of(anatomy: Anatomy, task: Task) -> "Experiment":
@@ -117,13 +117,13 @@ def trace(
     anatomy: Anatomy, task: Task, *, machine: Machine = ONE_CORE, earlier: Simulation | None = None
 ) -> Labelled:
     """Whatever photons of this function the `earlier` result holds are kept."""
-    from mcfmt.transport.precision import Goal, pursue
+    from mcfmt.transport.precision import Goal, trace_until
 
     experiment = experiment_of(anatomy, task)
     if earlier and (not experiment.made(earlier._identity) or earlier.photons > task.photons):
         earlier = None
     with machine.acquire() as device:
-        result = pursue(experiment, Goal(task.photons, task.rel_error), device, earlier)
+        result = trace_until(experiment, Goal(task.photons, task.rel_error), device, earlier)
     kept = f", {earlier.photons} of them kept from before" if earlier else ""
     seconds = result.transport_seconds
     logger.info("%d photons in %.3f s on %s%s", result.photons, seconds, device.name, kept)

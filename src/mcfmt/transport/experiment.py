@@ -1,4 +1,4 @@
-"""One emitter on one stage: trace a range of its photons, and read the tallies."""
+"""One emitter in one domain: trace a range of its photons, and read the tallies."""
 
 import hashlib
 import threading
@@ -16,11 +16,11 @@ from mcfmt.errors import number, whole_number
 from mcfmt.scene.optodes import Detector, Optode
 from mcfmt.scene.vectors import Floats
 from mcfmt.transport import importance
+from mcfmt.transport.backends.devices import Device
 from mcfmt.transport.batches import Moments
-from mcfmt.transport.devices import Device
 from mcfmt.transport.first_release import first_identity
 from mcfmt.transport.kernel import PHYSICS_VERSION, layout, records
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 # Float32 rounding leaves about 10⁻⁸, and up to 10⁻⁴ where a step absorbs less than one ulp.
 BALANCE_TOLERANCE = 1e-3
@@ -33,7 +33,7 @@ Numbers = NDArray[np.uint64]
 class Experiment:
     """The optodes are already placed. `seed`, `purpose` and `index` select the random streams."""
 
-    stage: Stage
+    domain: Domain
     emitter: Optode
     detectors: tuple[Detector, ...] = ()
     seed: int = 0
@@ -54,7 +54,7 @@ class Experiment:
     @cached_property
     def _world(self) -> records.World:
         key = repr((self.seed, self.purpose, self.emitter.role, self.index)).encode()
-        return self.stage.world(
+        return self.domain.world(
             self.emitter,
             self.detectors,
             stream=np.uint64(int.from_bytes(hashlib.sha256(key).digest()[:8], "little")),
@@ -64,17 +64,17 @@ class Experiment:
 
     @cached_property
     def _windowed(self) -> records.World:
-        stage, terrain = self.stage, self.stage.terrain
-        if self.detectors or stage.sensors or stage.surface:  # they may lie outside the region
-            terrain = replace(terrain, wanted=None)
-        return terrain.with_windows(self._world, roulette=self.roulette > 0)
+        domain, attenuation = self.domain, self.domain.attenuation
+        if self.detectors or domain.sensors or domain.surface:  # they may lie outside the region
+            attenuation = replace(attenuation, wanted=None)
+        return attenuation.with_windows(self._world, roulette=self.roulette > 0)
 
     @cached_property
     def identity(self) -> str:
         """A digest of all that decides what each photon scores. No optode's name does."""
         return digest_of(
             PHYSICS_VERSION,
-            self.stage.digest,
+            self.domain.digest,
             [replace(optode, name="") for optode in (self.emitter, *self.detectors)],
             self._world.sensors.tolist(),
             int(self._world.stream),
@@ -86,7 +86,7 @@ class Experiment:
     def made(self, identity: str) -> bool:
         """Whether a stored run with this identity holds photons of this experiment."""
         return identity == self.identity or identity == first_identity(
-            self.stage, self._world, self.roulette, bool(self.variance_reduction)
+            self.domain, self._world, self.roulette, bool(self.variance_reduction)
         )
 
     def trace(
@@ -107,26 +107,26 @@ class Experiment:
         self, device: Device, numbers: range, progress: OnProgress | None = None
     ) -> tuple[Numbers, float]:
         """Which of these photons reach the first sensor, and the seconds that it took."""
-        marking = self.stage.layout(len(self.detectors), marks=len(numbers))
+        marking = self.domain.layout(len(self.detectors), marks=len(numbers))
         world = self._world._replace(layout=marking, first_number=np.int64(numbers.start))
         moments, seconds = _tally(device, world, numbers, progress)
         self._check_balance(_energy(moments.mean()))
         return (numbers.start + marking.marked(moments.sums)).astype(np.uint64), seconds
 
     def _read(self, device: Device, moments: Moments, seconds: float) -> Simulation:
-        stage, parts, photons = self.stage, self._world.layout, moments.photons
+        domain, parts, photons = self.domain, self._world.layout, moments.photons
         mean, stderr = moments.mean(), moments.stderr()
         self._check_balance(energy := _energy(mean))
         totals = parts.sensors(moments.sums)
-        scale = np.nan_to_num(stage.volume.grid.voxel / stage.sensor_volumes, nan=1)
+        scale = np.nan_to_num(domain.volume.grid.voxel / domain.sensor_volumes, nan=1)
         # All N histories count, those that scored nothing too: how many arrive is random as well.
         spread = np.maximum(totals[layout.SQUARES] - totals[layout.SUM] ** 2 / photons, 0)
         return Simulation(
             fluence=self._fluence(mean),
             fluence_stderr=self._fluence(stderr),
-            grid=stage.region,
-            tissue=stage.tissue,
-            gates=stage.gates,
+            grid=domain.region,
+            tissue=domain.tissue,
+            gates=domain.gates,
             detected=parts.detectors(mean).copy(),
             detected_stderr=parts.detectors(stderr).copy(),
             sensed=scale * totals[layout.SUM] / photons,
@@ -146,8 +146,8 @@ class Experiment:
         )
 
     def _fluence(self, per_photon: Floats) -> Floats:
-        tracks = self._world.layout.bins(per_photon, self.stage.region.shape)
-        return (tracks.T * self.stage.fluence_per_track.T).T.astype(np.float32, order="C")
+        tracks = self._world.layout.bins(per_photon, self.domain.region.shape)
+        return (tracks.T * self.domain.fluence_per_track.T).T.astype(np.float32, order="C")
 
     def _check_balance(self, energy: Energy) -> None:
         total = sum(vars(energy).values())

@@ -15,7 +15,7 @@ from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.shapes import Box, Cylinder, Sphere
 from mcfmt.transport.kernel import PHYSICS_VERSION
 from mcfmt.transport.kernel.records import World
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 _CLASSES: dict[type, str] = {
     Grid: "Grid shape voxel origin",
@@ -43,14 +43,14 @@ def _spelt(value: Any) -> str:
     return repr(value)
 
 
-def first_identity(stage: Stage, world: World, roulette: float, windows: bool) -> str:
+def first_identity(domain: Domain, world: World, roulette: float, windows: bool) -> str:
     def hashed(*parts: Any, then: bytes = b"") -> str:
         return hashlib.sha256(_spelt(parts).encode() + then).hexdigest()
 
-    volume = stage.volume
+    volume = domain.volume
     media = sorted(volume.media.items())
     body = hashed(volume.grid, media, volume.n_outside, then=volume.labels.tobytes())
-    scene = hashed(body, stage.region, stage.gates, stage.sensors, bool(stage.surface))
+    scene = hashed(body, domain.region, domain.gates, domain.sensors, bool(domain.surface))
     tables = b"".join(
         repack_fields(getattr(world, name)[keys.split()]).tobytes()
         for name, keys in _TABLES.items()

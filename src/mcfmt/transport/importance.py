@@ -37,16 +37,16 @@ _LEVELS_A_UNIT = records.LEVELS_AN_OCTAVE / math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
-class Terrain:
-    """A body on cells of `factor`³ voxels, with one more cell on every side."""
+class AttenuationMap:
+    """How fast light fades, on cells of `factor`³ voxels, with one more cell on every side."""
 
     shape: tuple[int, int, int]  # in voxels
     factor: int
-    attenuation: Floats  # κ times the cell's side
+    rates: Floats  # κ times the cell's side
     wanted: NDArray[np.bool_] | None  # where light is tallied, unless that is everywhere
 
     @classmethod
-    def of(cls, volume: Volume, tallied: NDArray[np.bool_]) -> "Terrain":
+    def of(cls, volume: Volume, tallied: NDArray[np.bool_]) -> "AttenuationMap":
         size, inside = volume.grid.size, volume.labels > 0
         factor = max(min(_factor(size, _FEWEST_CELLS), 3), _factor(size, _MOST_CELLS))
         # Diffusion's rate where scattering dominates, and Beer's where there is none.
@@ -62,7 +62,7 @@ class Terrain:
         _entries(world, np.zeros(1, PHOTON), cells := np.zeros(_RAYS, np.int64))
         voxels = np.unravel_index(cells[cells > 0], np.add(self.shape, 2))
         entries = tuple((index - 1) // self.factor + 1 for index in voxels)
-        depth = np.full(self.attenuation.shape, np.inf, np.float32)
+        depth = np.full(self.rates.shape, np.inf, np.float32)
         depth[entries] = 0
         emitter = world.apertures[0]
         lean = 0 if emitter["isotropic"] else LEAN
@@ -84,7 +84,7 @@ class Terrain:
 
     def _spread(self, values: Floats, cost: Callable[[Floats], Floats]) -> None:
         costs = np.maximum(cost(np.linalg.norm(_STEPS, axis=1)), 0).astype(np.float32)
-        _relax(values, self.attenuation, _STEPS @ values.strides // values.itemsize, costs)
+        _relax(values, self.rates, _STEPS @ values.strides // values.itemsize, costs)
         values[...] = np.pad(values[1:-1, 1:-1, 1:-1], 1, "edge")
 
 

@@ -21,7 +21,7 @@ from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.surface import Surface
 from mcfmt.scene.vectors import Floats, transverse_axes
 from mcfmt.scene.volume import BYTES_A_VOXEL, LARGEST_LABEL, Volume
-from mcfmt.transport.importance import Terrain
+from mcfmt.transport.importance import AttenuationMap
 from mcfmt.transport.kernel import records
 from mcfmt.transport.kernel.apertures import APERTURE, SAMPLERS
 from mcfmt.transport.kernel.layout import TallyLayout
@@ -35,7 +35,7 @@ MOST_SENSORS = 32  # one bit each
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Domain:
     """A volume with what is tallied in it, packed once for any number of runs."""
 
     volume: Volume
@@ -58,7 +58,7 @@ class Stage:
         sensors: Sequence[Sensor] = (),
         *,
         exits: bool = False,
-    ) -> "Stage":
+    ) -> "Domain":
         region, count = region or volume.grid, gates.count if gates else 1
         surface = Surface.of(volume) if exits else None
         layout = _layout(region, gates, surface)
@@ -84,9 +84,9 @@ class Stage:
         return per_tissue(np.full(self.region.shape, self.volume.grid.voxel), self.tissue)
 
     @cached_property
-    def terrain(self) -> Terrain:
+    def attenuation(self) -> AttenuationMap:
         padded = self.slots.reshape(np.add(self.volume.grid.shape, 2))
-        return Terrain.of(self.volume, self.layout().in_a_bin(padded[1:-1, 1:-1, 1:-1]))
+        return AttenuationMap.of(self.volume, self.layout().in_a_bin(padded[1:-1, 1:-1, 1:-1]))
 
     @cached_property
     def digest(self) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError, number, whole_number
+from mcfmt.transport.backends.devices import Device
 from mcfmt.transport.combine import pool
-from mcfmt.transport.devices import Device
 from mcfmt.transport.experiment import Experiment, OnProgress
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def _shortfall(result: Simulation, target: float) -> float:
     return max((relative_error(result) / target) ** 2, FEWEST_HITS / max(hits, 1))
 
 
-def pursue(
+def trace_until(
     experiment: Experiment,
     goal: Goal,
     device: Device,

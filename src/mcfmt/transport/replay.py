@@ -19,11 +19,11 @@ from mcfmt.scene.placement import place_all
 from mcfmt.scene.region import region as make_region
 from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.volume import Volume
+from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.combine import nothing_like, stratify
-from mcfmt.transport.devices import acquire
 from mcfmt.transport.experiment import Experiment, Numbers, OnProgress
 from mcfmt.transport.kernel import GENERATOR
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 from mcfmt.transport.precision import warn_of_trouble
 
 logger = logging.getLogger(__name__)
@@ -61,8 +61,8 @@ def find_seeds(
     (source,), (target,) = place_all(volume, [source]), place_all(volume, [target])
     # Seeds must serve any μa, so nothing may be lost to absorption or roulette here.
     clear = _with_media(volume, {k: replace(medium, mua=0) for k, medium in volume.media.items()})
-    stage = Stage.of(clear, _whole(volume), sensors=[Sensor(detector=names_of([target])[0])])
-    experiment = Experiment(stage, source, (target,), seed=seed, fresnel=fresnel)
+    domain = Domain.of(clear, _whole(volume), sensors=[Sensor(detector=names_of([target])[0])])
+    experiment = Experiment(domain, source, (target,), seed=seed, fresnel=fresnel)
     seeds = Seeds(
         numbers=np.zeros(0, np.uint64),
         photons=0,
@@ -119,9 +119,9 @@ def replay(
             "nothing to select; find more seeds, or change the target"
         )
     placed = place_all(volume, detectors or [seeds.target])
-    stage = Stage.of(volume, region or _whole(volume), gates, sensors)
+    domain = Domain.of(volume, region or _whole(volume), gates, sensors)
     experiment = Experiment(
-        stage, seeds.source, placed, seed=seeds.seed, roulette=0, fresnel=seeds.fresnel
+        domain, seeds.source, placed, seed=seeds.seed, roulette=0, fresnel=seeds.fresnel
     )
     if estimator == "published":
         _check_within(seeds.target, placed)

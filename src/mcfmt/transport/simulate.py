@@ -11,10 +11,10 @@ from mcfmt.scene.optodes import Detector, Optode, Source, names_of
 from mcfmt.scene.placement import place_all
 from mcfmt.scene.sensors import Gates, Sensor
 from mcfmt.scene.volume import Volume
-from mcfmt.transport.devices import Device, acquire
+from mcfmt.transport.backends.devices import Device, acquire
 from mcfmt.transport.experiment import Experiment, OnProgress
-from mcfmt.transport.packing import Stage
-from mcfmt.transport.precision import Goal, pursue
+from mcfmt.transport.packing import Domain
+from mcfmt.transport.precision import Goal, trace_until
 from mcfmt.transport.stacking import stack
 
 
@@ -55,7 +55,7 @@ def simulate(
     if roles != ["source"] + ["detector"] * len(detectors):
         raise InputError("give a source as source, and only Detectors as detectors")
     experiment = Experiment(
-        Stage.of(volume, region, gates, sensors),
+        Domain.of(volume, region, gates, sensors),
         place_all(volume, [source])[0],
         place_all(volume, detectors),
         seed=seed,
@@ -64,7 +64,7 @@ def simulate(
         variance_reduction=variance_reduction,
     )
     with acquire(device, threads) as chosen:
-        return pursue(experiment, goal, chosen, resume, progress)
+        return trace_until(experiment, goal, chosen, resume, progress)
 
 
 def monte_carlo(
@@ -92,22 +92,22 @@ def monte_carlo(
         raise InputError("optodes is empty; give at least one source or detector")
     names, placed = names_of(optodes), place_all(volume, optodes)
     watching = place_all(volume, detectors)
-    stage = Stage.of(volume, region, exits=bool(detectors))
+    domain = Domain.of(volume, region, exits=bool(detectors))
     memory.require(
-        12 * len(names) * stage.region.size, f"{len(names):,} functions", "bin the region"
+        12 * len(names) * domain.region.size, f"{len(names):,} functions", "bin the region"
     )
 
     def runs(chosen: Device) -> Iterator[Simulation]:
         for index, optode in enumerate(placed):
             experiment = Experiment(
-                stage,
+                domain,
                 optode,
                 seed=seed,
                 index=index,
                 roulette=roulette,
                 variance_reduction=variance_reduction,
             )
-            yield pursue(experiment, goal, chosen)
+            yield trace_until(experiment, goal, chosen)
             if progress:
                 progress(index + 1, len(placed))
 

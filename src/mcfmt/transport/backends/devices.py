@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
 from mcfmt.errors import InputError, whole_number
+from mcfmt.transport.backends.cpu import Cpu, usable_cores
 from mcfmt.transport.batches import Moments
-from mcfmt.transport.cpu import Cpu, usable_cores
 from mcfmt.transport.kernel.records import World
 
 if TYPE_CHECKING:
-    from mcfmt.transport.cuda import Gpu
+    from mcfmt.transport.backends.cuda import Gpu
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def survey() -> Survey:
     if util.find_spec("numba_cuda") is None:
         return Survey((), ("numba-cuda is missing; install mcfmt with its cuda extra",), True)
     try:
-        backend = import_module("mcfmt.transport.cuda")
+        backend = import_module("mcfmt.transport.backends.cuda")
         cards = backend.cards()
     except Exception as error:  # a broken toolkit fails in many ways, and each is worth showing
         return Survey((), (f"numba-cuda does not start: {error}",), True)
@@ -121,7 +121,7 @@ def acquire(kind: str, threads: int | None = None, *, slot: int | None = None) -
             yield gpus[index]
     else:
         name, driver = ("scalar", "scalar") if kind == "scalar" else ("cpu", "lanes")
-        yield Cpu(name, import_module(f"mcfmt.transport.{driver}").trace, threads)
+        yield Cpu(name, import_module(f"mcfmt.transport.backends.{driver}").trace, threads)
 
 
 @contextmanager

@@ -15,12 +15,12 @@ if not hasattr(np, "row_stack"):
 from numba import config, cuda
 
 from mcfmt.errors import InputError
+from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.batches import Moments, sign_of
 from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import atomics, source_digest
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
-from mcfmt.transport.pace import Pace
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
 

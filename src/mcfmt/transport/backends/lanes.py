@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numba
 from numpy import uint64 as u64
 
+from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.columns import (
@@ -24,7 +25,6 @@ from mcfmt.transport.kernel.maths import OPTIONS, inlined
 from mcfmt.transport.kernel.records import Photon, Scores, World
 from mcfmt.transport.kernel.scoring import close_history
 from mcfmt.transport.kernel.walk import cross, draw, fly, launch, resume, serve, turn
-from mcfmt.transport.pace import Pace
 
 # Vector loops always run whole blocks, so that no lane is left to a scalar remainder loop.
 BLOCK = 16

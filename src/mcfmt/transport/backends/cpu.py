@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcfmt import memory
+from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.batches import Moments, split
 from mcfmt.transport.kernel.records import Scores, World
-from mcfmt.transport.pace import Pace
 
 # Lanes run half empty while the last photons of a lot finish, so lots must not be small; but
 # photons that miss the body take no step, so only the end of a lot pauses a run of those.

@@ -7,12 +7,12 @@ from typing import Any
 import numba
 import numpy as np
 
+from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.records import Scores, World
 from mcfmt.transport.kernel.thread import PHOTON, walk_photons
-from mcfmt.transport.pace import Pace
 
 
 def _compile(digest: str) -> Callable[..., None]:
