@@ -11,7 +11,6 @@ from mcfmt.io.formats.mcx.output import count_gates
 from mcfmt.io.formats.volumes import read_image
 from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.optodes import Isotropic
 from mcfmt.scene.region import integrate, tissue_volume
 from mcfmt.study.plan import Plan
 
@@ -71,7 +70,7 @@ def place_optodes(anatomy: Anatomy, optodes: Optodes) -> list[dict[str, Any]]:
     rows = []
     for role, _, on_surface in anatomy.placed(optodes):
         for optode, placed in zip(optodes[role], on_surface, strict=True):
-            direction = (None,) * 3 if isinstance(placed, Isotropic) else placed.direction
+            direction = placed.axis or (None,) * 3
             moved = math.dist(optode.position, placed.position)
             values = (role, optode.name, *placed.position, *direction, moved)
             rows.append(dict(zip(OPTODE_COLUMNS, values, strict=True)))

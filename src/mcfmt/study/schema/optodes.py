@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from typing import Annotated, Any, ClassVar, Literal, Self
+from dataclasses import fields
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,15 +12,6 @@ from mcfmt.errors import InputError
 from mcfmt.scene import optodes
 from mcfmt.scene.vectors import Vector, point, transverse_axes, unit_vector
 from mcfmt.study.schema.base import Count, NonNegative, Point, Positive, Real, Section
-
-# For each type of source: its class, and the keys that give its size.
-_SOURCES: dict[str, tuple[Any, tuple[str, ...]]] = {
-    "pencil": (optodes.Pencil, ()),
-    "disk": (optodes.Disk, ("radius",)),
-    "gaussian": (optodes.Gaussian, ("waist",)),
-    "fibre": (optodes.Fibre, ("radius", "na")),
-    "isotropic": (optodes.Isotropic, ()),
-}
 
 
 class Lattice(Section):
@@ -115,24 +107,29 @@ class Sources(Group):
     """Start inside the tissue, rather than shine on the surface."""
 
     @property
+    def _arguments(self) -> set[str]:
+        """Those of the class that `type` names. Each is a key of the same name."""
+        return {field.name for field in fields(optodes.KINDS[self.type])}
+
+    @property
     def directed(self) -> bool:
-        return self.type != "isotropic"
+        return "direction" in self._arguments
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
-        needed = _SOURCES[self.type][1]
-        if set(self.given("radius", "waist", "na")) != set(needed):
+        common = {*Group.model_fields, "type", "embedded"}
+        sizes = [key for key in Sources.model_fields if key not in common]
+        needed = [key for key in sizes if key in self._arguments]
+        if set(self.given(*sizes)) != set(needed):
             takes = " and ".join(needed) or "none"
-            raise InputError(f"of radius, waist and na, type {self.type} takes {takes}")
+            listed = f"{', '.join(sizes[:-1])} and {sizes[-1]}"
+            raise InputError(f"of {listed}, type {self.type} takes {takes}")
         self._check_layout()
         return self
 
     def optode(self, name: str, position: Vector, direction: Vector | None) -> optodes.Optode:
-        if self.type == "isotropic":
-            return optodes.Isotropic(position, name=name)
-        kind, keys = _SOURCES[self.type]
-        sizes = {key: getattr(self, key) for key in keys}
-        return kind(position, direction, name=name, embedded=self.embedded, **sizes)
+        given = dict(self) | {"name": name, "position": position, "direction": direction}
+        return optodes.KINDS[self.type](**{key: given[key] for key in self._arguments})
 
 
 class Detectors(Group):
