@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from mcfmt.study.imaging import true_yield
 
 import mcfmt
+from mcfmt.analysis.scores import true_yield
+from mcfmt.launch.start import validated
 from mcfmt.scene.region import per_tissue
-from mcfmt.study.load import read_yaml, validate
 from mcfmt.study.plan import Plan
 
 PATH = Path(__file__).resolve().parents[1] / "config/config.yaml"
@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=20, help="take each n-th optode; 1 for all")
     every = parser.parse_args().every
-    plan = Plan(validate(read_yaml(PATH), PATH), PATH, PATH.parent)
+    plan = validated(PATH)
     print("| Case | Pairs | Decades that they span | Median change | Largest change |")
     print("|---|---|---|---|---|")
     for case in plan.study.cases:

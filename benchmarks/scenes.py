@@ -81,8 +81,7 @@ def scene(name: str, data_dir: Path) -> Scene:
     """An atlas is downloaded to `data_dir` if it is not there."""
     if name in SCENES:
         return SCENES[name]
-    from mcfmt.study.review import validated
-
+    from mcfmt.launch.start import validated
     from mcfmt.study import bodies
 
     study, part, ray, depths = ATLASES[name]

@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from commands import ROOT
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
 needs_extra = pytest.mark.skipif(
     not find_spec("numba_cuda"), reason="needs the cuda extra: make setup-all"
 )
@@ -108,13 +108,25 @@ def test_the_physics_suite_sees_a_broken_thread_body(tmp_path):
     assert "against" in done.stdout
 
 
-def test_transport_needs_only_what_a_bare_gpu_box_has():
-    absent = "pydantic typer rich yaml snakemake matplotlib skfem jinja2 hypothesis nibabel"
-    tests = ["tests/physics/test_published.py", "tests/physics/test_two_step.py"]
-    tests += ["-k", "hulst or unchanged", "--device=cpu", "-p", "no:cacheprovider"]
-    program = (
-        f"import sys; sys.modules.update(dict.fromkeys({absent.split()}));"
-        f"sys.path.append('benchmarks'); import gpu, pytest; sys.exit(pytest.main({tests}))"
+def on_a_bare_box(source=ROOT / "src"):
+    # Every test is imported; those that run trace photons, and store and load the result.
+    tests = ["tests/physics", "tests/gpu", "-k", "hulst or unchanged", "--device=cpu"]
+    options = ["-o", f"pythonpath={source} tests", "-p", "no:cacheprovider"]
+    done = python(
+        HERE / "bare_box.py", *tests, *options, source=source, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"
     )
-    done = python("-c", program, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    assert "3 passed" in done.stdout, done.stdout + done.stderr
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_transport_needs_only_what_a_bare_gpu_box_has():
+    status, printed = on_a_bare_box()
+    assert status == 0, printed
+    assert "3 passed" in printed
+
+
+@pytest.mark.slow
+def test_the_bare_box_lacks_other_libraries(tmp_path):
+    source = broken(tmp_path, ("stacking.py", "import numpy", "import threadpoolctl, numpy"))
+    status, printed = on_a_bare_box(source)
+    assert status != 0
+    assert "import of threadpoolctl halted" in printed
