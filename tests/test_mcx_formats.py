@@ -84,10 +84,10 @@ def test_an_inp_file_gives_the_scene_of_its_json(tmp_path):
 def test_a_wide_beam_counts_only_what_enters(tmp_path):
     source = {"Type": "disk", "Param1": [9, 0, 0, 0]}
     scene = read_mcx(written(tmp_path, source=source, Session={"DoMismatch": True}))
-    result = simulate(scene.volume, scene.source, photons=20_000, fresnel=False)
+    result = simulate(scene.volume, scene.source, photons=500_000, fresnel=False)
     assert result.energy.missed == result.energy.specular == 0
     even = (1 - np.exp(-0.25)) / 0.25 / (2 * 2.5)
-    assert_agree(result.fluence[:, :, 0], result.fluence_stderr[:, :, 0], even)
+    assert_agree(result.fluence[:, :, 0], result.fluence_stderr[:, :, 0], even, precision=0.06)
 
 
 def test_mc2_and_nifti_hold_what_the_output_type_names(tmp_path):

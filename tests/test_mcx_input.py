@@ -99,7 +99,9 @@ def test_two_steps_from_the_command_line(scene, tmp_path):
     mcfmt("replay", seeds, thinner, "--out", out)
     mcfmt("simulate", thinner, "--out", direct, "--photons", 40_000, "--seed", 1)
     ours, theirs = load(out), load(direct)
-    assert_agree(ours.detected, ours.detected_stderr, theirs.detected, theirs.detected_stderr)
+    assert_agree(
+        ours.detected, ours.detected_stderr, theirs.detected, theirs.detected_stderr, precision=0.09
+    )
 
 
 def test_time_runs_while_light_crosses_the_outside(scene):

@@ -52,4 +52,6 @@ def test_the_reported_noise_of_a_yield_matches_its_spread_between_seeds():
             np.sum(np.square(yield_noise(problem, lam, image, within, model, (data, truth))))
         )
     ratio = np.var(yields, ddof=1) / np.mean(variances)
-    assert_agree(np.log(ratio), np.sqrt(2 / (seeds - 1)), 0, our_dof=seeds - 1)
+    assert_agree(
+        np.log(ratio), np.sqrt(2 / (seeds - 1)), 0, our_dof=seeds - 1, precision=0.47, scale=1
+    )

@@ -86,7 +86,19 @@ def test_a_region_fit_finds_each_yield_and_knows_its_error():
     noises = 0.05 * np.random.default_rng(3).standard_normal((seeds, len(clean)))
     scans = (Measurements(JACOBIAN.pairs, clean * (1 + noise), sigma=clean) for noise in noises)
     values, errors = np.transpose([[*fit_regions(JACOBIAN, s, regions).values()] for s in scans])
-    assert_agree(values.mean(axis=1), errors.mean(axis=1) / np.sqrt(seeds), [5, 1], our_dof=1e9)
-    assert_agree(np.log(values.var(axis=1) / np.mean(errors**2, axis=1)), np.sqrt(2 / seeds), 0)
+    assert_agree(
+        values.mean(axis=1),
+        errors.mean(axis=1) / np.sqrt(seeds),
+        [5, 1],
+        our_dof=1e9,
+        precision=0.01,
+    )
+    assert_agree(
+        np.log(values.var(axis=1) / np.mean(errors**2, axis=1)),
+        np.sqrt(2 / seeds),
+        0,
+        precision=0.48,
+        scale=1,
+    )
     with pytest.raises(InputError, match="cannot tell"):
         fit_regions(JACOBIAN, noisy(0), regions | {"all": np.ones(GRID.shape)})

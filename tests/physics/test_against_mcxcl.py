@@ -39,8 +39,16 @@ def test_scene(simulate, options, name):
         )
         samples["fluence"].append(fluence[tuple(np.transpose(scene["voxels"]))])
         samples["planes"].append(fluence.sum(axis=across))
-    for key, values in samples.items():
-        reference = np.transpose(scene[key])
-        assert_agree(
-            *mean_and_se(values), *reference, our_dof=RUNS - 1, their_dof=scene["runs"] - 1
-        )
+
+    def agree(values, mean, se, precision):
+        dof = {"our_dof": RUNS - 1, "their_dof": scene["runs"] - 1}
+        assert_agree(*mean_and_se(values), mean, se, precision=precision, **dof)
+
+    for key, precision in (("absorbed", 0.045), ("absorbed_by_label", 0.055), ("planes", 0.6)):
+        agree(samples[key], *np.transpose(scene[key]), precision)
+    # A deep voxel is too noisy to tell anything alone. The reference's errors say which are.
+    mean, se = np.transpose(scene["fluence"])
+    ratios, errors = samples["fluence"] / mean, se / mean
+    bright, usable = errors < 0.01, errors < 0.05
+    agree(ratios[:, bright], 1, errors[bright], 0.35)
+    agree(ratios[:, usable].mean(axis=1), 1, np.linalg.norm(errors[usable]) / usable.sum(), 0.13)

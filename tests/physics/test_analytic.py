@@ -51,7 +51,7 @@ def test_a_glass_plate_reflects_and_refracts_by_fresnel_and_snell(simulate):
     result = simulate(plate, Pencil((2, 1.5, 0), direction), detectors=detectors, photons=100_000)
     assert result.energy.specular == pytest.approx(reflectance, rel=1e-5)
     first_pass, all_passes = (1 - reflectance) ** 2, (1 - reflectance) / (1 + reflectance)
-    assert_agree(result.detected, result.detected_stderr, [first_pass, all_passes])
+    assert_agree(result.detected, result.detected_stderr, [first_pass, all_passes], precision=0.006)
 
 
 @pytest.mark.parametrize("mus", [0.2, 5])
@@ -61,7 +61,7 @@ def test_one_face_of_a_lossless_cube_collects_a_sixth_of_light_born_in_it(monte_
     face = Detector((1.5, 1.5, 0), (0, 0, 1), side=side)
     whole = mcfmt.region(cube, binning=6)
     greens = monte_carlo(cube, [face], photons=100_000, region=whole)
-    assert_agree(greens.values.ravel(), greens.stderr.ravel(), 1 / 6)
+    assert_agree(greens.values.ravel(), greens.stderr.ravel(), 1 / 6, precision=0.02)
 
 
 def test_the_time_limit_cuts_a_path_at_each_mediums_own_speed(simulate):
@@ -93,13 +93,15 @@ def test_source_profiles(simulate, source, detector, expected):
     volume = Volume.box((20, 20, 2), voxel=1, medium=VACUUM)
     below = Detector((10, 10, 2), (0, 0, -1), **detector)
     result = simulate(volume, source, detectors=[below], photons=100_000)
-    assert_agree(result.detected, result.detected_stderr, expected)
+    assert_agree(result.detected, result.detected_stderr, expected, precision=0.05)
 
 
 def test_light_that_passes_the_body_by_is_counted_as_missed(simulate):
     volume = Volume.box((2, 2, 2), voxel=1, medium=VACUUM)
     result = simulate(volume, Disk((1, 1, 0), DOWN, radius=2), photons=50_000)
-    assert_agree(result.energy.missed, result.energy_stderr.missed, 1 - 1 / math.pi)
+    assert_agree(
+        result.energy.missed, result.energy_stderr.missed, 1 - 1 / math.pi, precision=0.025
+    )
 
 
 def test_light_trapped_in_clear_glass_is_counted_and_reported(simulate, caplog):
@@ -108,7 +110,9 @@ def test_light_trapped_in_clear_glass_is_counted_and_reported(simulate, caplog):
     with caplog.at_level(logging.WARNING):
         result = simulate(cube, Isotropic((0.3, 0.4, 0.5)), photons=2000)
     outside_six_escape_cones = 1 - 3 * (1 - math.sqrt(1 - 1 / n**2))
-    assert_agree(result.energy.lost, result.energy_stderr.lost, outside_six_escape_cones)
+    assert_agree(
+        result.energy.lost, result.energy_stderr.lost, outside_six_escape_cones, precision=0.22
+    )
     assert result.lost_photons == round(result.energy.lost * 2000)
     assert "trapped" in caplog.text
 

@@ -19,15 +19,25 @@ BEAM, BELOW = Pencil((2.2, 2.1, 0), (0, 0, 1)), Detector((2, 2.5, 6), (0, 0, -1)
 
 
 def test_gates_sum_to_the_ungated_result_of_other_photons(simulate):
-    scene = {"photons": 50_000, "detectors": [BELOW], "sensors": [Sensor(at=(2, 2, 3))]}
+    scene = {"photons": 200_000, "detectors": [BELOW], "sensors": [Sensor(at=(2, 2, 3))]}
     whole, gated = (
         simulate(BODY, BEAM, **scene),
         simulate(BODY, BEAM, seed=1, gates=Gates(5, 500), **scene),
     )
     assert_agree(
-        gated.fluence[2, 2, 3].sum(), gated.sensed_stderr, whole.sensed, whole.sensed_stderr
+        gated.fluence[2, 2, 3].sum(),
+        gated.sensed_stderr,
+        whole.sensed,
+        whole.sensed_stderr,
+        precision=0.08,
     )
-    assert_agree(gated.detected.sum(), whole.detected_stderr, whole.detected, whole.detected_stderr)
+    assert_agree(
+        gated.detected.sum(),
+        whole.detected_stderr,
+        whole.detected,
+        whole.detected_stderr,
+        precision=0.12,
+    )
 
 
 def test_gates_sum_to_the_ungated_result(device):
@@ -95,7 +105,9 @@ def test_late_transmission_through_a_slab_follows_diffusion(simulate):
     expected = -np.diff((shares / rates * np.exp(-rates * edges)).sum(axis=0))
     # Diffusion itself is right only to the order of (transport length × wavenumber)², 1.5% here.
     theory_error = (np.pi / (width * mus)) ** 2 * expected
-    assert_agree(result.detected[0], result.detected_stderr[0], expected, theory_error)
+    assert_agree(
+        result.detected[0], result.detected_stderr[0], expected, theory_error, precision=0.18
+    )
     assert result.detected[0, 0] / result.detected[0, -1] == pytest.approx(
         expected[0] / expected[-1], rel=0.2
     )

@@ -23,13 +23,15 @@ def slab(simulate, labels, media, voxel):
 
 def test_van_de_hulst_thin_slab(simulate):
     result = slab(simulate, [1], {1: Medium(mua=1, mus=9, g=0.75, n=1)}, 0.2)
-    assert_agree(result.detected, result.detected_stderr, [0.09739, 0.66096])
+    assert_agree(
+        result.detected, result.detected_stderr, [0.09739, 0.66096], precision=[0.04, 0.008]
+    )
 
 
 def test_giovanelli_half_space(simulate):
     result = slab(simulate, [1] * 20, {1: Medium(mua=1, mus=9, g=0, n=1.5)}, 0.5)
     total = result.detected[0] + result.energy.specular
-    assert_agree(total, result.detected_stderr[0], 0.2600)
+    assert_agree(total, result.detected_stderr[0], 0.2600, precision=0.015)
 
 
 def test_three_layers(simulate):
@@ -41,4 +43,6 @@ def test_three_layers(simulate):
     result = slab(simulate, [1, 2, 3, 3], media, 1.0)
     # MCML's values carry the same noise as ours would with its million photons.
     their_se = result.detected_stderr * np.sqrt(PHOTONS / 1e6)
-    assert_agree(result.detected, result.detected_stderr, [0.2375, 0.0965], their_se)
+    assert_agree(
+        result.detected, result.detected_stderr, [0.2375, 0.0965], their_se, precision=0.025
+    )

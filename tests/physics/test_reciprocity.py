@@ -39,8 +39,9 @@ def test_adjoint_equals_direct(simulate, monte_carlo, name):
         for seed, point in enumerate(points.reshape(-1, 3))
     ]
     mean, se = mean_and_se(np.reshape(direct, (25, 8)).mean(axis=1))
-    assert se < 0.015 * mean, "too noisy to tell a wrong factor"
-    assert_agree(adjoint.values.ravel(), adjoint.stderr.ravel(), mean, se, their_dof=24)
+    assert_agree(
+        adjoint.values.ravel(), adjoint.stderr.ravel(), mean, se, their_dof=24, precision=0.08
+    )
 
 
 @pytest.mark.parametrize(

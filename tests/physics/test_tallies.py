@@ -44,8 +44,18 @@ def test_roulette_changes_no_mean(simulate):
     heavy = simulate(BODY, BEAM, photons=200_000, seed=1, region=grid, roulette=0.1)
     none = simulate(BODY, BEAM, photons=200_000, seed=2, region=grid, roulette=0)
     assert_agree(
-        heavy.fluence, heavy.fluence_stderr, none.fluence, none.fluence_stderr, their_dof=31
+        heavy.fluence,
+        heavy.fluence_stderr,
+        none.fluence,
+        none.fluence_stderr,
+        their_dof=31,
+        precision=0.5,
     )
+
+    absorbed = [
+        getattr(run, k).absorbed for run in (heavy, none) for k in ("energy", "energy_stderr")
+    ]
+    assert_agree(*absorbed, precision=0.008, their_dof=31)
 
 
 def test_standard_errors_match_the_spread_between_seeds(simulate):
@@ -60,7 +70,9 @@ def test_standard_errors_match_the_spread_between_seeds(simulate):
         [[*run.fluence_stderr[:, 1, :2].ravel(), *run.detected_stderr] for run in runs]
     )
     ratio = values.var(axis=0, ddof=1) / np.mean(errors**2, axis=0)
-    assert_agree(np.log(ratio), np.sqrt(2 / (seeds - 1)), 0, our_dof=seeds - 1)
+    assert_agree(
+        np.log(ratio), np.sqrt(2 / (seeds - 1)), 0, our_dof=seeds - 1, precision=0.45, scale=1
+    )
 
 
 @pytest.mark.parametrize("threads", [2, 5, 48])

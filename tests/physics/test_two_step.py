@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from statistics_helpers import assert_agree
+from scipy import stats
+from statistics_helpers import FALSE_ALARM, assert_agree
 
 import mcfmt
 from mcfmt import Detector, Gates, Medium, Pencil, Sensor, Volume
@@ -23,11 +24,32 @@ TARGET = Detector((0, 0, 4), (0, 0, -1), side=6)
 SMALL = Detector((1, 0, 4), (0, 0, -1), side=2)
 
 
-def test_the_papers_slab_has_its_share_of_effective_seeds(device):
-    target = Detector((0, 0, 30), (0, 0, -1), side=61)
-    body, photons = slab(10, 10, voxel=15, n=(1, 1)), 100_000
+def share_of_effective_seeds(photons, device):
+    """In the slab of Cai and He: ours, its standard error, and diffusion's."""
+    thickness, width, side, musp = 30, 120, 61, 2
+    target = Detector((0, 0, thickness), (0, 0, -1), side=side)
+    body = slab(10, 10, voxel=15, n=(1, 1))
     seeds = mcfmt.find_seeds(body, BEAM, target, photons=photons, device=device, threads=1)
-    assert_agree(seeds.effective_fraction, np.sqrt(0.0237 * 0.9763 / photons), 0.0237, our_dof=1e9)
+    # A cosine series across the box, with the lengths of Milne's problem. Nothing is absorbed.
+    beyond, depth = 0.7104 / musp, 1.6788 / musp
+    k = np.pi * np.arange(1, 60, 2) / (width + 2 * beyond)
+    across, decay = 4 * np.sin(k * side / 2) / (k * (width + 2 * beyond)), np.hypot(k, k[:, None])
+    theory = across @ (np.sinh(decay * depth) / np.sinh(decay * (thickness + 2 * beyond))) @ across
+    ours = seeds.effective_fraction
+    return ours, np.sqrt(ours * (1 - ours) / photons), theory
+
+
+def test_the_share_of_effective_seeds_in_the_papers_slab_follows_diffusion(device):
+    ours, se, theory = share_of_effective_seeds(200_000, device)
+    assert_agree(ours, se, theory, precision=0.06, our_dof=1e9)
+
+
+@pytest.mark.slow
+def test_the_share_of_effective_seeds_is_below_the_papers():
+    ours, se, theory = share_of_effective_seeds(8_000_000, "cpu")
+    assert ours + stats.norm.isf(FALSE_ALARM) * se < 0.0237
+    # Milne's lengths are for isotropic scattering; a forward peak moves them by under 1%.
+    assert_agree(ours, se, theory, 0.005 * theory, precision=0.025, our_dof=1e9)
 
 
 def test_replay_in_the_unchanged_medium_detects_exactly_the_same_photons(device, tmp_path):
@@ -63,20 +85,28 @@ def test_replay_keeps_even_the_faintest_photons(device):
 
 @pytest.mark.parametrize(("upper", "lower"), [(2, 2), (3, 6), (12, 12)])
 def test_the_unbiased_estimator_agrees_with_direct_simulation(simulate, device, upper, lower):
-    seeds = mcfmt.find_seeds(slab(8, 8), BEAM, TARGET, photons=60_000, device=device, threads=1)
+    seeds = mcfmt.find_seeds(slab(8, 8), BEAM, TARGET, photons=300_000, device=device, threads=1)
     changed = slab(upper, lower, mua=0.04)
     options = {
         "detectors": [TARGET, SMALL],
+        "sensors": [Sensor(detector="1"), Sensor(detector="2")],
         "gates": Gates(0.12, 3),
         "device": device,
         "threads": 1,
     }
-    direct = simulate(changed, BEAM, photons=60_000, seed=1, **options)
+    direct = simulate(changed, BEAM, photons=300_000, seed=1, **options)
     ours, published = (
         mcfmt.replay(seeds, changed, estimator=e, **options) for e in ("unbiased", "published")
     )
+    totals = ours.sensed, ours.sensed_stderr, direct.sensed, direct.sensed_stderr
+    assert_agree(*totals, precision=[0.06, 0.15], our_dof=1e9)
     assert_agree(
-        ours.detected, ours.detected_stderr, direct.detected, direct.detected_stderr, their_dof=31
+        ours.detected[0],
+        ours.detected_stderr[0],
+        direct.detected[0],
+        direct.detected_stderr[0],
+        their_dof=31,
+        precision=0.3,
     )
     assert published.detected.sum() < 0.9 * direct.detected.sum()
     assert "relative profiles only" in published.estimator
@@ -97,7 +127,9 @@ def test_the_unbiased_estimators_error_matches_its_spread(device):
     ratio = np.var([run.sensed for run in runs], ddof=1) / np.mean(
         [run.sensed_stderr**2 for run in runs]
     )
-    assert_agree(np.log(ratio), np.sqrt(2 / (count - 1)), 0, our_dof=count - 1)
+    assert_agree(
+        np.log(ratio), np.sqrt(2 / (count - 1)), 0, our_dof=count - 1, precision=0.33, scale=1
+    )
 
 
 def test_seeds_of_another_scene_or_generator_are_refused(device):

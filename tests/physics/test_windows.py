@@ -31,9 +31,9 @@ def test_windows_keep_every_mean(device, name):
     scene = {"region": mcfmt.region(BODY, binning=3), "detectors": [FAR], "device": device}
     plain = mcfmt.simulate(BODY, SOURCES[name], photons=600_000, seed=1, **scene)
     split = mcfmt.simulate(BODY, SOURCES[name], photons=150_000, variance_reduction=True, **scene)
-    for key in ("fluence", "detected"):
+    for key, precision in (("fluence", 0.3), ("detected", 0.2)):
         values = [getattr(run, k) for run in (split, plain) for k in (key, f"{key}_stderr")]
-        assert_agree(*values, their_dof=31)
+        assert_agree(*values, their_dof=31, precision=precision)
 
 
 def test_windows_cut_the_noise_at_depth(device):
@@ -61,7 +61,12 @@ def test_a_region_away_from_the_source_keeps_its_mean(device):
         for on in (0, 1)
     )
     assert_agree(
-        split.fluence, split.fluence_stderr, plain.fluence, plain.fluence_stderr, their_dof=31
+        split.fluence,
+        split.fluence_stderr,
+        plain.fluence,
+        plain.fluence_stderr,
+        their_dof=31,
+        precision=0.13,
     )
 
 
@@ -74,7 +79,7 @@ def test_a_sensors_error_is_that_of_whole_histories(device):
     ]
     spread = np.var([run.sensed[0] for run in runs], ddof=1)
     claimed = np.mean([run.sensed_stderr[0] ** 2 for run in runs])
-    assert_agree(np.log(spread / claimed), np.sqrt(2 / 199), 0, our_dof=199)
+    assert_agree(np.log(spread / claimed), np.sqrt(2 / 199), 0, our_dof=199, precision=0.4, scale=1)
 
 
 def test_sharing_branches_between_lanes_changes_no_history(device):

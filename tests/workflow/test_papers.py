@@ -36,7 +36,11 @@ def test_the_two_step_study(tmp_path):
     mcfmt("run", write_study(tmp_path / "s.yaml", study), "--out", tmp_path)
     (row,) = table(tmp_path / "results/two_step/tables/two_step.csv")
     assert_agree(
-        float(row["corrected_over_direct"]), float(row["corrected_stderr"]), 1, our_dof=1e9
+        float(row["corrected_over_direct"]),
+        float(row["corrected_stderr"]),
+        1,
+        our_dof=1e9,
+        precision=0.15,
     )
     assert float(row["replay_over_direct"]) < 0.3
     assert_figures(tmp_path / "results/two_step", "counts", "profiles", "tpsf")
