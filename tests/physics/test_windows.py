@@ -8,9 +8,9 @@ from statistics_helpers import assert_agree
 
 import mcfmt
 from mcfmt import Box, Cylinder, Detector, Disk, Gates, Isotropic, Medium, Pencil, Sensor, Volume
-from mcfmt.transport.devices import acquire
+from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
-from mcfmt.transport.packing import Stage
+from mcfmt.transport.packing import Domain
 
 DARK = Medium(mua=0.25, mus=1.5, g=0.5, n=1.37)
 GLASS = Medium(mua=0, mus=0, g=0, n=1.52)
@@ -31,9 +31,9 @@ def test_windows_keep_every_mean(device, name):
     scene = {"region": mcfmt.region(BODY, binning=3), "detectors": [FAR], "device": device}
     plain = mcfmt.simulate(BODY, SOURCES[name], photons=600_000, seed=1, **scene)
     split = mcfmt.simulate(BODY, SOURCES[name], photons=150_000, variance_reduction=True, **scene)
-    for key in ("fluence", "detected"):
+    for key, precision in (("fluence", 0.3), ("detected", 0.2)):
         values = [getattr(run, k) for run in (split, plain) for k in (key, f"{key}_stderr")]
-        assert_agree(*values, their_dof=31)
+        assert_agree(*values, their_dof=31, precision=precision)
 
 
 def test_windows_cut_the_noise_at_depth(device):
@@ -61,7 +61,12 @@ def test_a_region_away_from_the_source_keeps_its_mean(device):
         for on in (0, 1)
     )
     assert_agree(
-        split.fluence, split.fluence_stderr, plain.fluence, plain.fluence_stderr, their_dof=31
+        split.fluence,
+        split.fluence_stderr,
+        plain.fluence,
+        plain.fluence_stderr,
+        their_dof=31,
+        precision=0.13,
     )
 
 
@@ -74,13 +79,13 @@ def test_a_sensors_error_is_that_of_whole_histories(device):
     ]
     spread = np.var([run.sensed[0] for run in runs], ddof=1)
     claimed = np.mean([run.sensed_stderr[0] ** 2 for run in runs])
-    assert_agree(np.log(spread / claimed), np.sqrt(2 / 199), 0, our_dof=199)
+    assert_agree(np.log(spread / claimed), np.sqrt(2 / 199), 0, our_dof=199, precision=0.4, scale=1)
 
 
 def test_sharing_branches_between_lanes_changes_no_history(device):
     # In batches of 31 photons idle lanes take nearly every branch, and in batches of 1,000 few.
-    stage = Stage.of(BODY, gates=Gates(0.2, 2), sensors=[Sensor(at=(10, 4, 4))])
-    experiment = Experiment(stage, BEAM, variance_reduction=True)
+    domain = Domain.of(BODY, gates=Gates(0.2, 2), sensors=[Sensor(at=(10, 4, 4))])
+    experiment = Experiment(domain, BEAM, variance_reduction=True)
     with acquire(device, 1) as chosen:
         whole = experiment.trace(chosen, range(32_000))
         parts = [experiment.trace(chosen, range(k, k + 1000)) for k in range(0, 32_000, 1000)]
