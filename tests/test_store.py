@@ -6,9 +6,9 @@ import pytest
 
 import mcfmt
 from mcfmt.atomic import replacing
-from mcfmt.io.formats.tables.writing import write_table
 from mcfmt.io.store.forward import read_anatomy
 from mcfmt.io.store.runs import read_simulation, write_simulation
+from mcfmt.tables.writing import write_table
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mcfmt import InputError
-from mcfmt.io.formats.text import read_text
+from mcfmt.text import read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

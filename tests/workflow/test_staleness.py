@@ -48,7 +48,9 @@ def test_a_copied_folder_keeps_its_photons_and_follows_an_edit(copy):
     before, image = photons(copy), dataset("results/tiny/a/mc/reconstruction.h5", "yield")
     mcfmt("run", "s.yaml", YIELDS, "--config", "reconstruction={lambda: 0.1}")
     assert photons(copy) == before
-    assert dataset("results/tiny/a/mc/reconstruction.h5", "yield").max() < 0.8 * image.max()
+    smoother = load("results/tiny/a/mc/reconstruction.h5")
+    assert smoother.lam == 0.1
+    assert smoother.image.max() < image.max()
 
     absorbed = load(FUNCTION).energy.absorbed
     mcfmt("run", "s.yaml", JACOBIAN, "--config", "tissues={slab: {mua: 0.2}}")

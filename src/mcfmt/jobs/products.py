@@ -6,7 +6,6 @@ from typing import Any
 
 from mcfmt.atomic import replacing
 from mcfmt.data.table import Table
-from mcfmt.io.formats.tables.writing import write_table
 from mcfmt.io.formats.volumes import World, write_nifti
 from mcfmt.io.store import kinds
 from mcfmt.jobs import records
@@ -14,6 +13,7 @@ from mcfmt.jobs.records import Record
 from mcfmt.report import figures
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
+from mcfmt.tables.writing import write_table
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.io.formats import point_lists
-from mcfmt.io.formats.text import name_key
 from mcfmt.io.formats.volumes import World
 from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.surface import inward_normal
 from mcfmt.scene.volume import Volume
 from mcfmt.study import nirfast_optodes
 from mcfmt.study.schema.optodes import Group
+from mcfmt.text import name_key
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ import numpy as np
 from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.data.rows import Pair
 from mcfmt.errors import InputError
-from mcfmt.io.formats.text import name_key
 from mcfmt.study.schema.data import Scan
+from mcfmt.text import name_key
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.text import read_text
+from mcfmt.text import read_text
 
 DEEPEST, MOST_VALUES = 30, 1_000_000
 

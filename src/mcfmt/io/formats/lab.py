@@ -11,13 +11,13 @@ from typing import Any
 from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.errors import InputError, concerning
 from mcfmt.io.formats import nirfast
-from mcfmt.io.formats.tables.cells import is_error
-from mcfmt.io.formats.tables.headers import Column
-from mcfmt.io.formats.tables.scans import ACTIVE, read_scan_table
-from mcfmt.io.formats.tables.sheets import Row, read_sheet
-from mcfmt.io.formats.tables.units import LENGTH, PER_LENGTH
-from mcfmt.io.formats.text import name_key, natural_order
 from mcfmt.scene.vectors import Vector, point
+from mcfmt.tables.cells import is_error
+from mcfmt.tables.headers import Column
+from mcfmt.tables.scans import ACTIVE, read_scan_table
+from mcfmt.tables.sheets import Row, read_sheet
+from mcfmt.tables.units import LENGTH, PER_LENGTH
+from mcfmt.text import name_key, natural_order
 
 logger = logging.getLogger(__name__)
 

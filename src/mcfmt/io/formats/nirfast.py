@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from mcfmt.data.measurements import Channels
 from mcfmt.errors import InputError
 from mcfmt.io.formats.nirfast_text import Table, read_table
-from mcfmt.io.formats.text import read_text
 from mcfmt.scene.vectors import Floats, Vector, point
+from mcfmt.text import read_text
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.text import read_text
 from mcfmt.scene.vectors import Floats
+from mcfmt.text import read_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from pathlib import Path
 from mcfmt.errors import InputError
 from mcfmt.io.formats import slicer
 from mcfmt.io.formats.lab import Placement, read_optodes
-from mcfmt.io.formats.tables.cells import Reading, name_of
-from mcfmt.io.formats.tables.readings import readings
 from mcfmt.io.formats.volumes import World
 from mcfmt.scene.vectors import Vector
+from mcfmt.tables.cells import Reading, name_of
+from mcfmt.tables.readings import readings
 
 logger = logging.getLogger(__name__)
 

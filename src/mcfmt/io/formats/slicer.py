@@ -9,13 +9,13 @@ from typing import Any
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.io.formats.lab import Placement
-from mcfmt.io.formats.tables.cells import Cell, Reading, name_of
-from mcfmt.io.formats.tables.headers import Column
-from mcfmt.io.formats.tables.sheets import read_sheet
-from mcfmt.io.formats.tables.units import LENGTH
-from mcfmt.io.formats.text import name_key, natural_order, parsing, read_text
 from mcfmt.io.formats.volumes import World
 from mcfmt.scene.vectors import Vector, point
+from mcfmt.tables.cells import Cell, Reading, name_of
+from mcfmt.tables.headers import Column
+from mcfmt.tables.sheets import read_sheet
+from mcfmt.tables.units import LENGTH
+from mcfmt.text import name_key, natural_order, parsing, read_text
 
 _FRAMES: dict[str, World] = {"RAS": "RAS", "LPS": "LPS", "0": "RAS", "1": "LPS"}
 _LISTS = ("Fiducial", "Curve", "ClosedCurve")

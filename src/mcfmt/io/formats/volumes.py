@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from mcfmt.atomic import replacing
 from mcfmt.errors import InputError
-from mcfmt.io.formats import matlab
 from mcfmt.io.formats.images import dicom, metaimage, nifti, nrrd, tiff, tiff_spacing
 from mcfmt.io.formats.images.tiff_spacing import Sides, Stated
-from mcfmt.io.formats.text import parsing
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.resample import Image
 from mcfmt.scene.vectors import Floats, Vector
+from mcfmt.tables import matlab
+from mcfmt.text import parsing
 
 logger = logging.getLogger(__name__)
 

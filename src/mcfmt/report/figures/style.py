@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mcfmt.atomic import replacing
-from mcfmt.io.formats.tables.writing import write_table
 from mcfmt.report.figures import numbers
+from mcfmt.tables.writing import write_table
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = (

@@ -12,8 +12,8 @@ import numpy as np
 from mcfmt import memory
 from mcfmt.errors import InputError
 from mcfmt.io.formats.images.lengths import millimetres
-from mcfmt.io.formats.text import parsing
 from mcfmt.scene.resample import Image
+from mcfmt.text import parsing
 
 
 @contextmanager

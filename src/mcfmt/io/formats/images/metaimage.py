@@ -13,8 +13,8 @@ from pathlib import Path
 
 from mcfmt.errors import InputError
 from mcfmt.io.formats.images import itk
-from mcfmt.io.formats.text import parsing
 from mcfmt.scene.resample import Image
+from mcfmt.text import parsing
 
 logger = logging.getLogger(__name__)
 

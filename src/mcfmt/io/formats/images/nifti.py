@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcfmt import memory
-from mcfmt.io.formats.text import parsing
 from mcfmt.scene.resample import Image
 from mcfmt.scene.vectors import Floats
+from mcfmt.text import parsing
 
 logger = logging.getLogger(__name__)
 

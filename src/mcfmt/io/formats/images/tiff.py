@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mcfmt import memory
 from mcfmt.errors import InputError
 from mcfmt.io.formats.images import ome
-from mcfmt.io.formats.text import natural_order, parsing
+from mcfmt.text import natural_order, parsing
 
 logger = logging.getLogger(__name__)
 

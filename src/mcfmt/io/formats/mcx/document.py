@@ -10,7 +10,7 @@ from typing import Any
 from mcfmt.errors import InputError
 from mcfmt.io.formats.mcx import keys
 from mcfmt.io.formats.mcx.inp import read_inp
-from mcfmt.io.formats.text import read_text
+from mcfmt.text import read_text
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError, concerning, whole_number
-from mcfmt.io.formats.text import read_text
+from mcfmt.text import read_text
 
 
 def read_inp(path: Path) -> dict[str, Any]:

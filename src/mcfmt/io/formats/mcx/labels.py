@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from mcfmt.errors import InputError, concerning
 from mcfmt.io.formats.mcx.document import Document, read_json
 from mcfmt.io.formats.mcx.shapes import LARGEST_TAG, Tags, grid_shape, painted
-from mcfmt.io.formats.text import read_bytes
 from mcfmt.io.formats.volumes import NIFTI, is_kind, read_image
 from mcfmt.scene.vectors import Vector, point
+from mcfmt.text import read_bytes
 
 _UNPACK: dict[str, Callable[[bytes], bytes]] = {
     "zlib": zlib.decompress,

@@ -8,9 +8,9 @@ import numpy as np
 from mcfmt.atomic import replacing
 from mcfmt.errors import InputError
 from mcfmt.io.formats.mcx.scene import Scene
-from mcfmt.io.formats.text import parsing
 from mcfmt.io.formats.volumes import NIFTI, is_kind, write_nifti
 from mcfmt.scene.vectors import Floats
+from mcfmt.text import parsing
 
 
 def write_output(path: Path, scene: Scene, fluence: Floats) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from mcfmt.io.formats.tables.cells import ROWS_ABOVE_HEADER, Cell, Line, Reading
+from mcfmt.tables.cells import ROWS_ABOVE_HEADER, Cell, Line, Reading
 
 _QUOTED = r'"(?:[^"]|"")*"(?![^ ])'
 _WORD = re.compile(rf"{_QUOTED}|[^ ]+")

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tables.bodies import NO_UNIT, Body, read_body, uncommented
-from mcfmt.io.formats.tables.cells import (
+from mcfmt.tables.bodies import NO_UNIT, Body, read_body, uncommented
+from mcfmt.tables.cells import (
     BLANK,
     Cell,
     Lost,
@@ -21,7 +21,7 @@ from mcfmt.io.formats.tables.cells import (
     plain,
     text_of,
 )
-from mcfmt.io.formats.tables.headers import (
+from mcfmt.tables.headers import (
     Column,
     Header,
     Layout,
@@ -30,9 +30,9 @@ from mcfmt.io.formats.tables.headers import (
     only_fit,
     titled,
 )
-from mcfmt.io.formats.tables.readings import readings
-from mcfmt.io.formats.tables.units import LENGTH, SCALE, compact, other_length_in, with_symbols
-from mcfmt.io.formats.text import name_key
+from mcfmt.tables.readings import readings
+from mcfmt.tables.units import LENGTH, SCALE, compact, other_length_in, with_symbols
+from mcfmt.text import name_key
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mcfmt.io.formats.tables import aligned, shifts
-from mcfmt.io.formats.tables.cells import (
+from mcfmt.tables import aligned, shifts
+from mcfmt.tables.cells import (
     BLANK,
     Cell,
     Line,
@@ -18,8 +18,8 @@ from mcfmt.io.formats.tables.cells import (
     plain,
     text_of,
 )
-from mcfmt.io.formats.tables.headers import Column, Header
-from mcfmt.io.formats.tables.units import compact
+from mcfmt.tables.headers import Column, Header
+from mcfmt.tables.units import compact
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mcfmt.io.formats.tables.cells import (
+from mcfmt.tables.cells import (
     BLANK,
     Cell,
     Line,
@@ -17,8 +17,8 @@ from mcfmt.io.formats.tables.cells import (
     name_of,
     text_of,
 )
-from mcfmt.io.formats.tables.light import STATES
-from mcfmt.io.formats.tables.matrices import OTHER, role_of
+from mcfmt.tables.light import STATES
+from mcfmt.tables.matrices import OTHER, role_of
 
 
 def completed(path: Path, reading: Reading) -> tuple[Reading, list[str]] | None:

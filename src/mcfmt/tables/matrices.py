@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tables.bodies import NOTES, TOTALS, Body, read_body, uncommented
-from mcfmt.io.formats.tables.cells import Cell, Line, Reading, is_number, name_of, plain
-from mcfmt.io.formats.tables.headers import Column, Header, Layout, candidates
-from mcfmt.io.formats.tables.sheets import Row, Sheet, unit_of
-from mcfmt.io.formats.tables.units import SCALE, with_symbols
-from mcfmt.io.formats.text import name_key
+from mcfmt.tables.bodies import NOTES, TOTALS, Body, read_body, uncommented
+from mcfmt.tables.cells import Cell, Line, Reading, is_number, name_of, plain
+from mcfmt.tables.headers import Column, Header, Layout, candidates
+from mcfmt.tables.sheets import Row, Sheet, unit_of
+from mcfmt.tables.units import SCALE, with_symbols
+from mcfmt.text import name_key
 
 logger = logging.getLogger(__name__)
 

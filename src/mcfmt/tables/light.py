@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tables.cells import Merged, Percentage
-from mcfmt.io.formats.tables.sheets import Row, Sheet
-from mcfmt.io.formats.tables.units import SCALE, compact, scales_in
 from mcfmt.scene.vectors import Floats
+from mcfmt.tables.cells import Merged, Percentage
+from mcfmt.tables.sheets import Row, Sheet
+from mcfmt.tables.units import SCALE, compact, scales_in
 
 logger = logging.getLogger(__name__)
 

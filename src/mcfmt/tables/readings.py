@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.matlab import read_variables
-from mcfmt.io.formats.tables import aligned
-from mcfmt.io.formats.tables.cells import Line, Reading, cell_of
-from mcfmt.io.formats.tables.workbooks import read_workbook
-from mcfmt.io.formats.text import read_text
+from mcfmt.tables import aligned
+from mcfmt.tables.cells import Line, Reading, cell_of
+from mcfmt.tables.matlab import read_variables
+from mcfmt.tables.workbooks import read_workbook
+from mcfmt.text import read_text
 
 
 def readings(path: Path) -> Iterator[Reading]:

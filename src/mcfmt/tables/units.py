@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mcfmt.io.formats.tables.cells import plain
+from mcfmt.tables.cells import plain
 
 LENGTH = {"mm": 1.0, "cm": 10.0, "m": 1e3, "mum": 1e-3, "um": 1e-3}
 PER_LENGTH = {

@@ -12,14 +12,14 @@ import numpy as np
 
 from mcfmt.data.measurements import Channels, Pair
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tables import light
-from mcfmt.io.formats.tables.cells import Reading, plain
-from mcfmt.io.formats.tables.headers import Column, Header, Layout, header_in, no_header, only_fit
-from mcfmt.io.formats.tables.matrices import captions, matrix_in, read_matrix
-from mcfmt.io.formats.tables.numbering import completed
-from mcfmt.io.formats.tables.readings import readings
-from mcfmt.io.formats.tables.sheets import Row, Sheet, general_notes, sheet_below
-from mcfmt.io.formats.text import name_key
+from mcfmt.tables import light
+from mcfmt.tables.cells import Reading, plain
+from mcfmt.tables.headers import Column, Header, Layout, header_in, no_header, only_fit
+from mcfmt.tables.matrices import captions, matrix_in, read_matrix
+from mcfmt.tables.numbering import completed
+from mcfmt.tables.readings import readings
+from mcfmt.tables.sheets import Row, Sheet, general_notes, sheet_below
+from mcfmt.text import name_key
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.text import parsing
+from mcfmt.text import parsing
 
 
 def read_variables(path: Path) -> dict[str, Any]:

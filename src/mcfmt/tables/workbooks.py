@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcfmt.io.formats.tables.cells import Cell, Lost, Merged, Percentage, Reading, cell_of
-from mcfmt.io.formats.text import parsing
+from mcfmt.tables.cells import Cell, Lost, Merged, Percentage, Reading, cell_of
+from mcfmt.text import parsing
 
 _UNCOMPUTED = Lost("a formula with no stored value; open the workbook, recalculate and save it")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell [^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcfmt.errors import InputError
-from mcfmt.io.formats.tables.aligned import possible_headers
-from mcfmt.io.formats.tables.cells import (
+from mcfmt.tables.aligned import possible_headers
+from mcfmt.tables.cells import (
     ROWS_ABOVE_HEADER,
     Cell,
     Line,
@@ -16,7 +16,7 @@ from mcfmt.io.formats.tables.cells import (
     is_error,
     plain,
 )
-from mcfmt.io.formats.tables.units import SCALE, compact, with_symbols
+from mcfmt.tables.units import SCALE, compact, with_symbols
 
 _UNIT = re.compile(
     r"(.+?)\s*(?:[(\[]|\s/|\sin\s)\s*(.+?)[)\]]?|(.+?)[\s_/]+((?:per[\s_]?|1/)?[cu]?m+(?:\^?-1)?)"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from mcfmt.io.formats.tables.cells import Cell, Line, any_number, is_number, name_of
+from mcfmt.tables.cells import Cell, Line, any_number, is_number, name_of
 
 Fault = tuple[int, str]  # a row's number, and its problem
 _DECIMAL_COMMAS = "with decimal commas, part the cells by semicolons"
