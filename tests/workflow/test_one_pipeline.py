@@ -33,7 +33,8 @@ def test_the_starter_study_gives_the_same_image_through_the_library(tmp_path):
     rows = table(folder / "optodes.csv")
     sources = optodes(rows, "source", api.Fibre, radius=0.2, na=0.22)
     detectors = optodes(rows, "detector", api.Detector, radius=0.5)
-    lit, seen = starter_body(0.03, 0.04 + 0.5 * 0.06), starter_body(0.025, 0.035)
+    dye = 0.5 * 0.06
+    lit, seen = starter_body(0.03, 0.04 + dye), starter_body(0.025, 0.035 + dye)
     region = api.region(lit, api.Box((-6, -6, -5), (6, 6, 5)), binning=2)
     options = {"photons": 2000, "seed": 1, "region": region}
     factors = api.monte_carlo(lit, sources, **options), api.monte_carlo(seen, detectors, **options)
