@@ -23,6 +23,7 @@ def optodes(rows, role, kind, **size):
     return [kind(vector(row, places), vector(row, ways), name=row["name"], **size) for row in own]
 
 
+@pytest.mark.slow
 def test_the_starter_study_gives_the_same_image_through_the_library(tmp_path):
     folder = tmp_path / "{a} scan"
     mcfmt("init", folder)

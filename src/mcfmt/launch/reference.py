@@ -37,7 +37,7 @@ def _default(field: FieldInfo) -> str:
 def _describe(field: FieldInfo) -> str:
     text = " ".join((field.description or "").split())
     choices = list(_choices(field.annotation))
-    if len(choices) > 1 and not all(f"`{choice}`" in text for choice in choices):
+    if len(choices) > 1:
         text += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
     holders: dict[Any, str] = {list: "A list of", dict: "Names, each with"}
     for section in sections_in(field.annotation):
