@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mcfmt import Detector, Gates, InputError, Medium, Pencil, Sensor, Volume
+from mcfmt.scene.collection import collected
 from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
 from mcfmt.transport.packing import Domain
@@ -54,7 +55,7 @@ def test_a_detectors_light_is_predicted_in_each_gate_as_in_that_gate_alone(optio
     def predicted(gates):
         domain = Domain.of(SLAB, gates=gates, exits=True)
         escaped = run(options, domain, 5000)._escaped
-        return domain.surface.collected(np.array([escaped, escaped / 2]), spots)
+        return collected(domain.surface, np.array([escaped, escaped / 2]), spots)
 
     alone = [predicted(Gates(0.03)), predicted(Gates(0.06, start=0.03))]
     assert np.min(alone) > 0

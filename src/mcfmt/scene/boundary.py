@@ -16,6 +16,7 @@ def transmittance(cosine: Floats, ratio: float) -> Floats:
     return 1 - (s**2 + p**2) / 2
 
 
+@cache
 def _moments(ratio: float, sine: float) -> tuple[float, float]:
     """∫ 2μ T dμ and ∫ 3μ² T dμ over the rays that leave within the angle of this `sine`."""
     lowest = math.sqrt(1 - min(sine / ratio, 1) ** 2)
@@ -38,3 +39,18 @@ def escape(ratio: float, sine: float = 1.0) -> float:
     whole = first / (4 - 2 * second)
     first, second = _moments(ratio, sine)
     return first / 4 + whole * second / 2
+
+
+def radiance(ways: Floats, faces: Floats, normal: Floats, ratio: float) -> Floats:
+    """Of diffuse light that has left through `faces` along `ways`, over a Lambertian face's.
+
+    All are unit vectors that point outward, or all inward. The light inside leans towards the
+    body's `normal`, not the face's, and the more so the more area a stepped surface has.
+    """
+    cosine = np.sum(ways * faces, axis=1)
+    inside = np.sqrt(np.maximum(1 - (1 - cosine**2) / ratio**2, 0))
+    lean, tilt = escape(ratio) * np.abs(normal).sum(), faces @ normal
+    along = (ways @ normal - cosine * tilt) / ratio + inside * tilt
+    first, second = _moments(ratio, 1.0)
+    whole = ratio**2 * (first + 2 * lean * second * tilt)
+    return transmittance(cosine, 1 / ratio) * (1 + 3 * lean * along) / whole

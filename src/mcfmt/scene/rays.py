@@ -37,6 +37,30 @@ def depth_in_tissue(volume: Volume, position: Vector, direction: Vector) -> floa
     return float(distances[(labels > 0).argmin()])
 
 
+def entries(volume: Volume, starts: Floats, ways: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
+    """For those of the rays [n, 3] that meet the body: the indices of the voxels before and
+    behind the face through which each enters, and its direction.
+
+    A ray that starts in tissue is followed back, as the kernel does.
+    """
+    here, ways = (starts - volume.grid.origin) / volume.grid.voxel, ways + 1e-12
+    index = np.floor(here + ROUNDING * ways).astype(np.intp)
+    buried = volume._labels_at(index) > 0
+    ways, found = np.where(buried[:, None], -ways, ways), []
+    while len(index):
+        rows, steps = np.arange(len(index)), np.sign(ways).astype(np.intp)
+        axis = ((index + (ways > 0) - here) / ways).argmin(axis=1)
+        after = index.copy()
+        after[rows, axis] += steps[rows, axis]
+        crossed = (volume._labels_at(after) > 0) != buried
+        outer, inner = np.where(buried[:, None], [after, index], [index, after])[:, crossed]
+        found.append((outer, inner, np.where(buried[:, None], -ways, ways)[crossed]))
+        gone = np.where(ways > 0, after >= volume.grid.shape, after < 0).any(axis=1)
+        index, here, ways, buried = (each[~crossed & ~gone] for each in (after, here, ways, buried))
+    outer, inner, ways = map(np.concatenate, zip(*found, strict=True))
+    return outer, inner, ways
+
+
 def miss(light: str, position: Vector, direction: Vector) -> InputError:
     return InputError(
         f"the {light} from {show(position)} along {show(direction)} misses the body; "

@@ -6,6 +6,7 @@ import numpy as np
 
 from mcfmt.data.greens import Greens
 from mcfmt.data.simulation import Simulation
+from mcfmt.scene.collection import collected
 from mcfmt.scene.optodes import Detector, names_of
 from mcfmt.scene.surface import Surface
 from mcfmt.scene.volume import Volume
@@ -30,7 +31,9 @@ def stack(
         stderr=stderr,
         grid=run.grid,
         tissue=run.tissue,
-        collected=Surface.of(volume).collected(np.array(escaped), detectors) if detectors else None,
+        collected=collected(Surface.of(volume), np.array(escaped), detectors)
+        if detectors
+        else None,
         detectors=names_of(detectors),
         _noise=noise,
     )
