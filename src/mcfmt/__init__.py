@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from mcfmt.data.greens import Greens
 from mcfmt.data.measurements import Measurements
+from mcfmt.data.noise import Noise
+from mcfmt.data.uncertain import Uncertain
 from mcfmt.errors import InputError
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
@@ -19,10 +21,13 @@ from mcfmt.scene.shapes import Box, Cylinder, Sphere
 from mcfmt.scene.volume import Volume
 
 if TYPE_CHECKING:
+    from mcfmt.analysis.amounts.estimate import Amounts, quantify
+    from mcfmt.analysis.amounts.intervals import Amount
     from mcfmt.data.simulation import Seeds, Simulation
     from mcfmt.fem.solve import diffusion
     from mcfmt.inverse.reconstruct import Reconstruction, reconstruct
     from mcfmt.inverse.regions import fit_regions
+    from mcfmt.inverse.screening import screen
     from mcfmt.io.formats.lab import read_measurements
     from mcfmt.io.store.public import load, save
     from mcfmt.operators.jacobian import Jacobian
@@ -32,6 +37,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Amount",
+    "Amounts",
     "Box",
     "Cylinder",
     "Detector",
@@ -46,28 +53,34 @@ __all__ = [
     "Jacobian",
     "Measurements",
     "Medium",
+    "Noise",
     "Pencil",
     "Reconstruction",
     "Seeds",
     "Sensor",
     "Simulation",
     "Sphere",
+    "Uncertain",
     "Volume",
     "diffusion",
     "find_seeds",
     "fit_regions",
     "load",
     "monte_carlo",
+    "quantify",
     "read_measurements",
     "reconstruct",
     "region",
     "replay",
     "save",
+    "screen",
     "simulate",
 ]
 
 # Numba and SciPy take a second to import, which a command that needs neither should not pay.
 _LAZY = {
+    "Amount": "analysis.amounts.intervals",
+    "Amounts": "analysis.amounts.estimate",
     "Jacobian": "operators.jacobian",
     "Reconstruction": "inverse.reconstruct",
     "Seeds": "data.simulation",
@@ -80,6 +93,8 @@ _LAZY = {
     "replay": "transport.replay",
     "save": "io.store.public",
     "monte_carlo": "transport.simulate",
+    "quantify": "analysis.amounts.estimate",
+    "screen": "inverse.screening",
     "reconstruct": "inverse.reconstruct",
     "simulate": "transport.simulate",
 }

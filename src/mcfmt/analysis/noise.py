@@ -17,7 +17,7 @@ from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.vectors import Floats
 
 
-def _effects(factors: Factors, table: Floats, image: Floats) -> Floats:
+def effects_of_noise(factors: Factors, table: Floats, image: Floats) -> Floats:
     """For each optode, how its error sample changes Σ table[s, d] · (J image)[s, d]."""
     weights = (image * factors[0].tissue).ravel()
     effects = []
@@ -50,6 +50,6 @@ def yield_noise(
     # Scaled to order one, so that instrument counts cannot overflow float32.
     size_a, size_r = np.abs(response).max(), np.abs(residual).max() or 1
     a, r = jacobian._table(response / size_a), jacobian._table(residual / size_r)
-    of_model = size_r * _effects(model, r, z) - size_a * _effects(model, a, image)
-    of_data = size_a * _effects(data[0], a, data[1]) if data else np.zeros(1)
+    of_model = size_r * effects_of_noise(model, r, z) - size_a * effects_of_noise(model, a, image)
+    of_data = size_a * effects_of_noise(data[0], a, data[1]) if data else np.zeros(1)
     return float(np.linalg.norm(of_model)), float(np.linalg.norm(of_data))

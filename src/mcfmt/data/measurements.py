@@ -145,3 +145,10 @@ class Channels:
             ],
             **facts,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorDraws:
+    """`values[draw, row]`: errors that a table of measurements might have."""
+
+    values: Floats

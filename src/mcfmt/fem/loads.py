@@ -24,12 +24,13 @@ def transport_coefficient(medium: Medium) -> float:
 
 
 def weighted_points(
-    volume: Volume, optode: Optode, spacing: float
+    volume: Volume, optode: Optode, spacing: float, *, as_beam: bool = False
 ) -> Iterator[tuple[Floats, float]]:
     """Points in mm, with weights. The optode's axis is taken as normal to the surface.
 
     A beam becomes isotropic light one transport length inside. A detector reads the flux that
-    leaves through its area within its cone, so its adjoint source lies on the surface.
+    leaves through its area within its cone, so its adjoint source lies on the surface, unless it
+    is taken `as_beam`.
     """
     if optode.axis is None:
         yield np.array(optode.position), 1.0
@@ -44,7 +45,7 @@ def weighted_points(
         except InputError:
             continue  # this part of the aperture overhangs the body
         n = volume.media[labels[0]].n
-        if optode.role == "detector":
+        if optode.role == "detector" and not as_beam:
             flux = n**2 * escape(n / volume.n_outside, optode.max_sine(volume.n_outside))
             yield np.array(start), flux * optode.area / len(offsets)
             continue

@@ -66,10 +66,10 @@ class Diffusion:
 
     @cached_property
     def _solve(self) -> Solver:
-        return _solver(_system(self.volume, self.mesh))
+        return solver_of(_system(self.volume, self.mesh))
 
     @cached_property
-    def _integrals(self) -> dict[str, sparse.csr_array]:
+    def integrals(self) -> dict[str, sparse.csr_array]:
         """Over each bin. A source's function is Φ = n² u; by symmetry, a detector's is u."""
         volume, size = self.volume, self.grid.size
         bins = bin_of_each_voxel(volume.grid, self.grid)
@@ -101,7 +101,7 @@ class Diffusion:
         )
         for first in range(0, len(loads), _SOLVED_TOGETHER):
             for row, solution in enumerate(self._solve(loads[first:][:_SOLVED_TOGETHER]), first):
-                totals = self._integrals[optodes[row].role] @ solution
+                totals = self.integrals[optodes[row].role] @ solution
                 values[row] = per_tissue(totals.reshape(shape), self.tissue)
                 collected[row] = [(reader @ solution)[0] for reader in readers]
                 if progress:
@@ -141,19 +141,27 @@ def warn_of_broken_assumptions(volume: Volume, name_of: Callable[[int], str]) ->
 
 def _system(volume: Volume, mesh: Mesh) -> sparse.csr_array:
     spread = mesh.stiffness(volume._per_voxel(lambda m: m.n**2 / (3 * transport_coefficient(m))))
-    absorption = mesh.mass(volume._per_voxel(lambda m: m.n**2 * m.mua))
-    # With the consistent mass matrix light decays too fast, and with the lumped one too slowly,
-    # by equal amounts at leading order. Their mean keeps 1 mm elements accurate in dark tissue.
-    matrix = spread + (absorption + sparse.diags_array(absorption.sum(axis=1))) / 2
+    absorption = absorption_matrix(mesh, volume._per_voxel(lambda m: m.n**2 * m.mua))
+    return spread + absorption + leak_matrix(volume, mesh)
+
+
+def absorption_matrix(mesh: Mesh, values: Floats) -> sparse.csr_array:
+    """With the consistent mass matrix light decays too fast, and with the lumped one too slowly,
+    by equal amounts at leading order. Their mean keeps 1 mm elements accurate in dark tissue."""
+    mass = mesh.mass(values)
+    return (mass + sparse.diags_array(mass.sum(axis=1))) / 2
+
+
+def leak_matrix(volume: Volume, mesh: Mesh) -> sparse.csr_array:
     leak = volume._per_voxel(lambda m: m.n**2 * escape(m.n / volume.n_outside))
-    outside = np.pad(volume.labels, 1) == 0
+    outside, matrix = np.pad(volume.labels, 1) == 0, sparse.csr_array((mesh.size, mesh.size))
     for axis, side in FACES:
         exposed = np.roll(outside, 1 - 2 * side, axis)[1:-1, 1:-1, 1:-1]
         matrix += mesh.surface(leak * exposed, axis, side)
     return matrix
 
 
-def _solver(matrix: sparse.csr_array) -> Solver:
+def solver_of(matrix: sparse.csr_array) -> Solver:
     diagonal = matrix.diagonal()
     nodes = np.flatnonzero(diagonal > 1e-12 * diagonal.max())  # the others touch no tissue
     scale = sparse.diags_array(diagonal[nodes] ** -0.5)

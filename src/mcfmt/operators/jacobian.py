@@ -75,8 +75,11 @@ class Jacobian(ForwardModel):
     def _matvec(self, image: np.ndarray) -> np.ndarray:
         inside = image.ravel()[self._columns]
         data = np.empty(self.shape[0], np.result_type(self.dtype, inside))
+        # A region's cell or a bump of the background covers few voxels.
+        used = np.flatnonzero(inside) if 4 * np.count_nonzero(inside) < len(inside) else slice(None)
+        sources, detectors = self._sources[:, used] * inside[used], self._detectors[:, used]
         for block in self._blocks:
-            table = (self._sources[block.sources] * inside) @ self._detectors[block.detectors].T
+            table = sources[block.sources] @ detectors[block.detectors].T
             data[block.rows] = table.ravel()[block.cells]
         return data
 

@@ -1,0 +1,235 @@
+"""Random bodies, and simulated scans of them that the model does not make exactly.
+
+The truth has finer voxels than the model, other optics, shifted optodes and other photons. Its
+excitation is scored by the detectors themselves, and its dye is not in the segmentation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import mcfmt
+from mcfmt.analysis import rehearsal
+from mcfmt.scene.anatomy import Anatomy, Tissue
+from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.transport.backends.devices import acquire
+from mcfmt.transport.experiment import Experiment
+from mcfmt.transport.packing import Domain
+from mcfmt.transport.stacking import stack
+
+UNCERTAIN = mcfmt.Uncertain(optics=0.25, optodes=0.2, background=True, leakage=True)
+VOXEL, TRUE_VOXEL = 0.5, 0.3
+PHOTONS, TRUE_PHOTONS = 30_000, 120_000
+# μa and μs′ at excitation, in 1/mm. Each body has its own values within 30% of these.
+OPTICS = {
+    "muscle": (0.025, 0.75),
+    "liver": (0.07, 0.7),
+    "kidney": (0.04, 1.2),
+    "bone": (0.015, 1.4),
+}
+KINDS = ("lesion", "tube", "organ")
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    centre: np.ndarray
+    radii: np.ndarray
+    turn: np.ndarray
+
+    def squared(self, x, y, z):
+        apart = np.stack(np.broadcast_arrays(x, y, z), axis=-1) - self.centre
+        return np.sum((apart @ self.turn / self.radii) ** 2, axis=-1)
+
+
+def ellipsoid(centre, radii, random):
+    return Ellipsoid(np.array(centre), np.array(radii), np.linalg.qr(random.normal(size=(3, 3)))[0])
+
+
+@dataclass(frozen=True)
+class Trunk:
+    """An elliptic cylinder along z, with a liver, a kidney and a spine."""
+
+    radii: np.ndarray
+    organs: tuple[Ellipsoid, Ellipsoid]
+    tissues: tuple[Tissue, ...]
+
+    @classmethod
+    def drawn(cls, random):
+        radii = np.array([random.uniform(9, 12), random.uniform(7.5, 9.5)])
+        liver = ellipsoid(
+            [*radii * random.uniform(-0.25, 0.25, 2), 4], random.uniform(3.5, 6, 3), random
+        )
+        kidney = ellipsoid(
+            [*radii * random.uniform(-0.45, 0.45, 2), -5], random.uniform(2, 3.5, 3), random
+        )
+        tissues, g = [], random.uniform(0.75, 0.9)
+        for name, usual in OPTICS.items():
+            mua, musp = usual * random.uniform(0.7, 1.3, 2)
+            media = (
+                mcfmt.Medium.reduced(mua=mua * a, musp=musp * s, g=g, n=1.37)
+                for a, s in ((1, 1), (0.85, 0.95))
+            )
+            tissues.append(Tissue(name, *media))
+        return cls(radii, (liver, kidney), tuple(tissues))
+
+    def anatomy(self, voxel):
+        grid = mcfmt.Grid.covering((-12, -10, -14), (12, 10, 14), voxel)
+        x, y, z = grid.centres()
+        labels = np.ones(grid.shape, np.uint8)
+        for label, organ in enumerate(self.organs, 2):
+            labels[organ.squared(x, y, z) < 1] = label
+        labels[np.broadcast_to(np.hypot(x, y - 0.65 * self.radii[1]) < 1.5, grid.shape)] = 4
+        labels *= np.hypot(x / self.radii[0], y / self.radii[1]) < 1
+        return Anatomy(labels, grid, self.tissues, 1.0)
+
+    def rings(self, heights, count, offset):
+        for z in heights:
+            for angle in 2 * np.pi * (np.arange(count) + offset) / count:
+                way = np.array([np.cos(angle), np.sin(angle)])
+                normal = way / self.radii / np.linalg.norm(way / self.radii)
+                yield (*(self.radii * way + normal), z), (*-normal, 0)
+
+    def somewhere(self, depth, random):
+        """A point at least `depth` mm under the skin, between the rings."""
+        angle, reach = random.uniform(0, 2 * np.pi), np.sqrt(random.random())
+        across = (self.radii - depth) * reach * [np.cos(angle), np.sin(angle)]
+        return np.array([*across, random.uniform(-5.5, 5.5)])
+
+
+class Body:
+    """The model's Green's functions, and the truth's."""
+
+    def __init__(self, seed):
+        self.seed, random = seed, np.random.default_rng(seed)
+        self.trunk = trunk = Trunk.drawn(random)
+        radius = random.uniform(0.75, 1.5)
+        optodes = {
+            "source": [mcfmt.Pencil(*ray) for ray in trunk.rings((-5, 0, 5), 12, 0)],
+            "detector": [
+                mcfmt.Detector(*ray, radius=radius)
+                for ray in trunk.rings((-7.5, -2.5, 2.5, 7.5), 12, 0.5)
+            ],
+        }
+        self.stated = trunk.anatomy(VOXEL)
+        (_, self.lit, self.sources), (_, self.seen, self.detectors) = self.stated.placed(optodes)
+        options = {"seed": seed, "threads": 1, "region": mcfmt.region(self.lit, binning=2)}
+        self.greens = (
+            mcfmt.monte_carlo(
+                self.lit, self.sources, detectors=self.detectors, photons=PHOTONS, **options
+            ),
+            mcfmt.monte_carlo(self.seen, self.detectors, photons=PHOTONS, **options),
+        )
+        self.true = rehearsal.drawn_body(trunk.anatomy(TRUE_VOXEL), UNCERTAIN.optics, random)
+        (lit, sources), (seen, detectors) = (
+            (
+                volume,
+                [rehearsal.shifted(volume, each, UNCERTAIN.optodes, random) for each in placed],
+            )
+            for _, volume, placed in self.true.placed(optodes)
+        )
+        shone, self.excitation = self._traced(lit, sources, detectors)
+        self.true_greens = shone, self._traced(seen, detectors, ())[0]
+
+    def _traced(self, volume, optodes, detectors):
+        domain = Domain.of(volume, mcfmt.region(volume, binning=2))
+        options = {"seed": self.seed, "purpose": "data", "variance_reduction": True}
+        with acquire("auto", 1) as device:
+            runs = [
+                Experiment(domain, optode, tuple(detectors), index=k, **options).trace(
+                    device, range(TRUE_PHOTONS)
+                )
+                for k, optode in enumerate(optodes)
+            ]
+        greens = stack([str(k + 1) for k in range(len(runs))], runs, volume)
+        lean = mcfmt.Greens(
+            names=greens.names, values=greens.values, grid=greens.grid, tissue=greens.tissue
+        )
+        return lean, np.ravel([run.detected for run in runs])
+
+    def scan(self, kind, number):
+        """The measurements, and each region with its kind and its true amount."""
+        random, fine = np.random.default_rng([self.seed, KINDS.index(kind), number]), self.true.grid
+        levels = (
+            2e-5
+            * random.lognormal(0, 0.4)
+            * np.array([0, 1, 3, 2, 0.7])
+            * random.lognormal(0, 0.3, 5)
+        )
+        dye = levels[self.true.labels] * rehearsal.uneven(fine, 0.3, random.uniform(3, 6), random)
+        regions = {}
+        for k, (what, region, shape, amount) in enumerate(getattr(self, f"_{kind}s")(random)):
+            shape = shape * (self.true.labels > 0)
+            dye += amount * shape / (shape.sum() * fine.voxel**3)
+            regions[f"{what} {k + 1}"] = (what if amount else "empty", region, amount)
+        jacobian = mcfmt.Jacobian(*self.true_greens)
+        light = jacobian @ per_tissue(integrate(dye, fine, jacobian.grid), jacobian.tissue).ravel()
+        instrument = rehearsal.Instrument(
+            relative=random.uniform(0.01, 0.04),
+            counts=10 ** random.uniform(10, 11),
+            read_noise=5,
+            leakage=1e-4 * random.lognormal(0, 0.5),
+            gains=0.15,
+        )
+        measured = instrument.measure([light, self.excitation], (36, 48), random)
+        lit = measured[1] > 0
+        pairs = [pair for pair, kept in zip(jacobian.pairs, lit, strict=True) if kept]
+        return mcfmt.Measurements(
+            pairs, measured[0, lit], excitation=measured[1, lit], calibrated=True
+        ), regions
+
+    def _apart(self, count, depth, gap, random):
+        while True:
+            points = np.array([self.trunk.somewhere(depth, random) for _ in range(count)])
+            if (
+                np.linalg.norm(points[:, None] - points, axis=2) + gap * np.eye(count)
+            ).min() >= gap:
+                return points
+
+    def _blob(self, centre, amount, random):
+        """Sharp or soft, 1.6 to 4.4 mm across, and off the centre of its region."""
+        region, points = mcfmt.Sphere(centre, 3.5), self.true.grid.centres()
+        squared = ellipsoid(
+            centre + random.uniform(-0.7, 0.7, 3), random.uniform(0.8, 2.2, 3), random
+        ).squared(*points)
+        shape = squared < 1 if random.random() < 0.5 else np.exp(-2 * squared)
+        return "lesion", region, shape * region.contains(*points), amount
+
+    def _lesions(self, random):
+        amounts = *np.exp(random.uniform(np.log(0.004), np.log(0.025), 2)), 0
+        return [
+            self._blob(c, a, random)
+            for c, a in zip(self._apart(3, 3, 7, random), amounts, strict=True)
+        ]
+
+    def _tubes(self, random):
+        """Two, along the body but tilted, in regions of their own radius or wider."""
+        while True:
+            ends = [self._apart(2, 3, 7, random) * (1, 1, 0) + (0, 0, z) for z in (-6, 6)]
+            if np.linalg.norm(ends[0] - ends[1], axis=1).max() < 13.5:
+                break
+        for start, end in zip(*ends, strict=True):
+            radius = random.uniform(0.7, 1.5)
+            region = mcfmt.Cylinder(start, end, radius + random.choice([0, 1.5]))
+            shape = mcfmt.Cylinder(start, end, radius).contains(*self.true.grid.centres())
+            yield "tube", region, shape, np.exp(random.uniform(np.log(0.01), np.log(0.08)))
+
+    def _organs(self, random):
+        """The liver and the kidney, each unevenly filled."""
+        for name in ("liver", "kidney"):
+            inside = self.true.mask([name])
+            shape = inside * rehearsal.uneven(self.true.grid, 0.3, 2.5, random)
+            level = np.exp(random.uniform(np.log(2e-4), np.log(2e-3)))
+            yield "organ", self.stated.mask([name]), shape, level * inside.sum() * TRUE_VOXEL**3
+
+    def quantify(self, data, regions, **options):
+        settings = {"born": True, "uncertain": UNCERTAIN, "seed": self.seed} | options
+        return mcfmt.quantify(
+            *self.greens,
+            data,
+            {name: region for name, (_, region, _) in regions.items()},
+            volume=self.lit,
+            emission_volume=self.seen,
+            sources=self.sources,
+            detectors=self.detectors,
+            **settings,
+        )

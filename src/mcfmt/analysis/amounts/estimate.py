@@ -1,0 +1,170 @@
+"""The whole estimate, for the library and for the workflow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcfmt.analysis.amounts.background import LEVELS
+from mcfmt.analysis.amounts.body import Body
+from mcfmt.analysis.amounts.cells import MOST_REGIONS, mask_of
+from mcfmt.analysis.amounts.dye import OF_DYE
+from mcfmt.analysis.amounts.intervals import Amount, amounts_of, common_error
+from mcfmt.analysis.amounts.problem import Problem
+from mcfmt.analysis.amounts.search import Search
+from mcfmt.data.greens import Factors, Greens
+from mcfmt.data.measurements import ErrorDraws, Measurements
+from mcfmt.data.noise import Noise
+from mcfmt.data.uncertain import Uncertain
+from mcfmt.errors import InputError, concerning, number, whole_number
+from mcfmt.inverse.screening import Misfit, misfit_of, without
+from mcfmt.scene.optodes import Detector, Source, names_of
+from mcfmt.scene.placement import place
+from mcfmt.scene.shapes import Shape
+from mcfmt.scene.volume import Volume
+
+Value = tuple[float, float]  # with its standard error
+
+_DRAWS = 24
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Amounts:
+    """`regions` holds each region's `Amount`, and `strays` any dye that was found outside them.
+
+    `optics[label]` holds the fitted "mua" and "musp" at excitation, `background[label]` the yield
+    throughout that tissue, and `leakage` the share of the excitation in the fluorescence: each as
+    (value, standard error). `noise` is what the residuals show.
+
+    For an image, give `greens`, those of the fitted body, to `Jacobian`, and `measurements` to
+    `reconstruct`. They lack background, leakage and wild pairs, and have a sigma.
+    """
+
+    regions: dict[str, Amount]
+    strays: tuple[Amount, ...]
+    optics: dict[int, dict[str, Value]]
+    background: dict[int, Value]
+    leakage: Value | None
+    noise: Noise
+    greens: Factors
+    measurements: Measurements
+    _body: Body = field(repr=False)
+    _misfit: Misfit = field(repr=False)
+    _errors: ErrorDraws = field(repr=False)
+    _shadow: float = field(repr=False)
+
+
+def quantify(
+    excitation: Greens,
+    emission: Greens,
+    measurements: Measurements,
+    regions: Mapping[str, Shape | ArrayLike],
+    *,
+    volume: Volume,
+    sources: Sequence[Source],
+    detectors: Sequence[Detector],
+    emission_volume: Volume | None = None,
+    born: bool = False,
+    uncertain: Uncertain | None = None,
+    noise: Noise | None = None,
+    dye_absorption: tuple[float, float] | None = None,
+    seed: int = 0,
+) -> Amounts:
+    """How much dye each region holds: a shape, or a mask on the volume's voxels.
+
+    The Green's functions are those of `sources` in `volume`, and of `detectors` in
+    `emission_volume` (default: the same). What is `uncertain` is fitted to the measurements'
+    excitation, if they have it and the sources' functions were made with `detectors=`.
+
+    The noise is estimated; `noise` and the measurements' sigma are the least that is assumed.
+    `dye_absorption` is the dye's μa at both wavelengths for a unit of yield, which for calibrated
+    data is about 1 / quantum yield. With it, dye that shadows itself is solved for.
+    """
+    seen, grid = emission_volume or volume, excitation.grid
+    if seen.grid != volume.grid or not np.array_equal(seen.labels, volume.labels):
+        raise InputError("emission_volume has other labels than volume; change only the media")
+    for role, greens, optodes in (
+        ("sources", excitation, sources),
+        ("detectors", emission, detectors),
+    ):
+        if names_of(optodes) != tuple(greens.names):
+            raise InputError(f"{role} are not those of the Green's functions; give them in order")
+    if len(regions) > MOST_REGIONS:
+        raise InputError(f"there are {len(regions)} regions; give at most {MOST_REGIONS}")
+    for each in dye_absorption or ():
+        number("dye_absorption", each, least=0)
+    masks = []
+    for name, region in regions.items():
+        with concerning(f"region {name}"):
+            masks.append(mask_of(region, volume, grid))
+    problem = Problem(
+        factors=Factors(excitation, emission),
+        data=measurements,
+        lit=volume,
+        seen=seen,
+        sources=[place(volume, source) for source in sources],
+        detectors=[place(seen, detector) for detector in detectors],
+        born=born,
+        uncertain=uncertain or Uncertain(),
+        noise=noise,
+    )
+    search = Search(problem, masks, np.random.default_rng(whole_number("seed", seed, least=0)))
+    search.run(dye_absorption)
+    return _summary(search, list(regions))
+
+
+def _summary(search: Search, names: Sequence[str]) -> Amounts:
+    amounts, found, labels = amounts_of(search), search.found, search.problem.response.labels
+    levels = search.background.levels(found) if search.background else ((), ())
+    leakage = None
+    if "leakage" in found.terms:
+        leakage = float(found.coefficients["leakage"][0]), float(found.errors("leakage")[0])
+    misfit, (data, errors) = misfit_of(found.scatter, found.part(*found.terms)), _cleaned(search)
+    return Amounts(
+        regions=dict(zip(names, amounts, strict=False)),
+        strays=tuple(stray for stray in amounts[len(names) :] if stray.low > 0),
+        optics=_optics(search),
+        background={k: (float(v), float(e)) for k, v, e in zip(labels, *levels, strict=False)},
+        leakage=leakage,
+        noise=misfit.noise,
+        greens=search.dye.factors,
+        measurements=data,
+        _body=search.dye.body,
+        _misfit=misfit,
+        _errors=errors,
+        _shadow=search.shadow,
+    )
+
+
+def _optics(search: Search) -> dict[int, dict[str, Value]]:
+    problem, body, found = search.problem, search.dye.body, {}
+    errors = np.sqrt(body.optics.diagonal())
+    if problem.uncertain.optics and not body.found:
+        errors = problem.uncertain.optics * search.found.errors("optics")
+    factors = np.exp(body.light.departure.optics[0])
+    for label, own, error in zip(
+        problem.response.labels, factors, errors.reshape(-1, 2), strict=True
+    ):
+        values = own * (problem.lit.media[label].mua, problem.lit.media[label].musp)
+        both = zip(values.tolist(), (values * error).tolist(), strict=True)
+        found[label] = dict(zip(("mua", "musp"), both, strict=True))
+    return found
+
+
+def _cleaned(search: Search) -> tuple[Measurements, ErrorDraws]:
+    """The light of the dye above its tissues' levels, in the fitted body, and what error is left."""
+    found, data, random = search.found, search.problem.data, search.random
+    kept = tuple(start for start in OF_DYE if start not in LEVELS)
+    if not search.problem.uncertain.background:
+        kept = OF_DYE
+    removed = [name for name in found.terms if not name.startswith(kept)]
+    values, sigma = data.values - found.part(*removed), np.sqrt(found.scatter.variance)
+    parts = found.covariance.draw_parts(random, _DRAWS)
+    errors = sum(
+        (parts[k].T for k in removed), sigma * random.standard_normal((_DRAWS, len(sigma)))
+    )
+    errors += common_error(search) * random.standard_normal((_DRAWS, 1)) * values
+    gains, wild = search.dye.gains, found.scatter.wild
+    cleaned = without(data._with(values=values / gains, sigma=sigma / gains), wild)
+    return cleaned, ErrorDraws((errors / gains)[:, ~wild])

@@ -1,0 +1,132 @@
+"""From the lumps' posterior to each region's interval, and the least that it could show."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import brentq
+from scipy.special import ndtr
+
+from mcfmt.analysis.amounts.dye import OF_DYE, as_noise
+from mcfmt.analysis.amounts.search import Search
+from mcfmt.analysis.noise import effects_of_noise
+from mcfmt.inverse.mixed import Covariance
+from mcfmt.scene.vectors import Floats, Vector, point
+
+# What no residual can show, since it scales all pairs alike: the voxels' steps and bins, g, n, and
+# the modelled excitation. With the true optics given, amounts are off by about this share.
+MODEL_ERROR = 0.04
+_OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
+_TAILS = (0.025, 0.5, 0.975)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Amount:
+    """∫ yield dV above the background, with its 95% interval from `low` to `high`.
+
+    It is in mm² for calibrated data, and below zero where a region is dimmer than its background.
+    `centroid` is in mm, and means nothing if the interval includes zero. `least` is the amount
+    that this scan would tell from zero 19 times in 20.
+    """
+
+    amount: float
+    low: float
+    high: float
+    centroid: Vector
+    least: float
+    _photon_noise: float = field(repr=False)
+    _draws: Floats = field(repr=False)
+
+
+def common_error(search: Search) -> float:
+    """The relative error that all amounts share."""
+    body, errors = search.dye.body, [MODEL_ERROR]
+    if body.light.departure.absorption is not None:
+        errors.append(_OF_THE_SHADOW * search.shadow)
+    if body.gains and not search.problem.born:  # their mean cannot be told from the excitation
+        errors += [np.sqrt(np.mean(logs**2) / len(logs)) for logs, _ in body.gains]
+    return float(np.linalg.norm(errors))
+
+
+def amounts_of(search: Search) -> list[Amount]:
+    if not (lumps := search.lumps):
+        return []
+    random, count = search.random, len(lumps.amounts)
+    # A noise that is estimated from few residuals makes the errors Student's.
+    freedom = max(search.found.scatter.freedom, 2)
+    tails = np.sqrt(freedom / random.chisquare(freedom, count))
+    scale, found = np.exp(common_error(search) * random.standard_normal(count)), []
+    for number, (cells, photons) in enumerate(
+        zip(search.regions, _photon_noise(search), strict=True)
+    ):
+        inside = [s @ r.within(cells) for s, r in zip(lumps.shares, search.regions, strict=True)]
+        draws = np.sum(lumps.amounts * np.transpose(inside), axis=1)
+        draws = np.median(draws) + (draws - np.median(draws)) * tails
+        draws = (draws + photons * random.standard_normal(count)) * scale
+        low, middle, high = np.quantile(draws, _TAILS).tolist()
+        found.append(
+            Amount(
+                amount=middle,
+                low=low,
+                high=high,
+                centroid=_centroid(search, number),
+                least=_least(search, number),
+                _photon_noise=photons,
+                _draws=draws,
+            )
+        )
+    return found
+
+
+def _centroid(search: Search, number: int) -> Vector:
+    assert search.lumps
+    amounts, cells = np.median(search.lumps.amounts, axis=0), search.regions[number]
+    weights = [
+        (abs(amount) + 1e-300) * shape * other.within(cells)
+        for amount, shape, other in zip(amounts, search.shapes, search.regions, strict=True)
+    ]
+    places = np.vstack([other.centres for other in search.regions])
+    return point("centroid", np.average(places, axis=0, weights=np.concatenate(weights)))
+
+
+def _photon_noise(search: Search) -> list[float]:
+    """What the Green's functions' own noise does to each lump's amount, to first order."""
+    dye, each = search.dye, zip(search.regions, search.shapes, strict=True)
+    signals = np.transpose([dye.columns(cells) @ shape for cells, shape in each])
+    solved = as_noise(search.found, "lump").solve(signals)
+    norms = np.sqrt(np.sum(signals * solved, axis=0)) + 1e-150
+    inverse = np.linalg.pinv(signals.T @ solved / np.outer(norms, norms), hermitian=True)
+    image, found = search.image().reshape(dye.model.grid.shape), []
+    for pull in (solved / norms @ inverse / norms).T * dye.model.factors:
+        size = np.abs(pull).max() or 1  # so that float32 holds it
+        effects = effects_of_noise(dye.factors, dye.jacobian._table(pull / size), image)
+        found.append(float(size * np.linalg.norm(effects)))
+    return found
+
+
+def _least(search: Search, number: int) -> float:
+    """With the noise that there would be without this region's own light."""
+    found, own = search.found, (f"lump {number}", f"texture {number}")
+    rest = np.clip(1 - found.part(own[0]) / found.scatter.sizes, 0.01, 1)
+    dimmed = sparse.diags_array(rest)
+    terms = {
+        name: term
+        if name.startswith((*OF_DYE, "leakage"))
+        else replace(term, columns=dimmed @ term.columns)
+        for name, term in found.terms.items()
+        if name not in own
+    }
+    scatter, cells = (
+        replace(found.scatter, sizes=found.scatter.sizes * rest),
+        search.regions[number],
+    )
+    signals = search.dye.columns(cells) @ cells.lump.drawn(search.random, 200).T
+    solved = Covariance(terms, scatter.variance * scatter.discount).solve(signals)
+    errors = np.maximum(np.sum(signals * solved, axis=0), 1e-200) ** -0.5
+
+    def passing(share: float, offset: float) -> float:
+        return brentq(
+            lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
+        )
+
+    return passing(0.95, passing(_TAILS[-1], 0))

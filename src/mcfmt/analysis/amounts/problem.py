@@ -1,0 +1,83 @@
+"""What is given, and what is said to be uncertain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from mcfmt.analysis.amounts.cells import Indices, clustered
+from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import Measurements
+from mcfmt.data.noise import Noise
+from mcfmt.data.uncertain import Uncertain
+from mcfmt.operators.jacobian import Jacobian
+from mcfmt.scene.optodes import Optode
+from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Volume
+
+if TYPE_CHECKING:
+    from mcfmt.fem.response import Response
+
+# Beyond so many of a role, as with a camera's bins, neighbours share their gain and shift.
+_MOST_GROUPS = 150
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem:
+    """The optodes are placed, and in the order of the factors."""
+
+    factors: Factors
+    data: Measurements
+    lit: Volume
+    seen: Volume
+    sources: Sequence[Optode]
+    detectors: Sequence[Optode]
+    born: bool
+    uncertain: Uncertain
+    noise: Noise | None
+
+    @cached_property
+    def jacobian(self) -> Jacobian:
+        return Jacobian(*self.factors, self.data.pairs)
+
+    @cached_property
+    def response(self) -> "Response":
+        from mcfmt.fem.response import Response
+
+        return Response(self.lit, self.seen, self.sources, self.detectors, self.jacobian.grid)
+
+    @property
+    def pairs(self) -> tuple[Indices, Indices]:
+        return self.jacobian._source_of, self.jacobian._detector_of
+
+    @property
+    def has_excitation(self) -> bool:
+        return self.data.excitation is not None and self.factors.excitation.collected is not None
+
+    @cached_property
+    def _positions(self) -> list[Floats]:
+        return [np.array([o.position for o in role]) for role in (self.sources, self.detectors)]
+
+    @cached_property
+    def groups(self) -> list[Indices]:
+        """For each role, the group of each optode."""
+        return [
+            clustered(places, 0.5, _MOST_GROUPS)[0]
+            if len(places) > _MOST_GROUPS
+            else np.arange(len(places))
+            for places in self._positions
+        ]
+
+    @property
+    def distances(self) -> Floats:
+        (sources, detectors), (source_of, detector_of) = self._positions, self.pairs
+        return np.linalg.norm(sources[source_of] - detectors[detector_of], axis=1)
+
+    def by_optode(self, role: int, values: Floats) -> sparse.csr_array:
+        """For each row of `values` and each group, a column that holds only that group's pairs."""
+        groups, rows = self.groups[role], np.arange(len(self.data.pairs))
+        shape, places = (len(rows), groups.max() + 1), (rows, groups[self.pairs[role]])
+        return sparse.hstack([sparse.csr_array((v, places), shape) for v in values], "csr")

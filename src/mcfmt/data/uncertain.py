@@ -1,0 +1,25 @@
+"""What a user does not know of a scan."""
+
+from dataclasses import dataclass
+
+from mcfmt.errors import number
+
+MOST_OPTICS, MOST_SHIFT = 1.0, 2.0
+# A tissue's optics err alike at both wavelengths, but for this share of their deviation.
+BETWEEN_BANDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uncertain:
+    """`optics` is the standard deviation of each tissue's log μa and log μs′, and `optodes` that
+    of an optode's place along the surface, in mm. `background` allows dye and autofluorescence
+    throughout the body, and `leakage` excitation that passes the filter."""
+
+    optics: float = 0.0
+    optodes: float = 0.0
+    background: bool = False
+    leakage: bool = False
+
+    def __post_init__(self) -> None:
+        number("optics", self.optics, least=0, most=MOST_OPTICS)
+        number("optodes", self.optodes, least=0, most=MOST_SHIFT)

@@ -1,0 +1,282 @@
+"""How the light changes when a body departs from its description, by diffusion theory.
+
+Only ratios and slopes come from here. They multiply Green's functions that know the body better,
+so diffusion's error counts only as far as it changes with the departure.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mcfmt.data.greens import Factors
+from mcfmt.fem.elements import Mesh
+from mcfmt.fem.loads import LEAST_TRANSPORT, transport_coefficient, weighted_points
+from mcfmt.fem.solve import Diffusion, Solver, absorption_matrix, leak_matrix, solver_of
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.optodes import Optode
+from mcfmt.scene.region import bin_of_each_voxel
+from mcfmt.scene.vectors import Floats, transverse_axes
+from mcfmt.scene.volume import Volume
+
+Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]  # each one's source and detector
+
+_CELLS = 3000  # a ratio needs a far coarser mesh than a fluence does
+_LARGEST_RATIO = 100.0
+_DEPTH_STEP = 0.3  # in log μs′
+
+
+@dataclass(frozen=True, eq=False)
+class Departure:
+    """`optics[wavelength, tissue]` holds the changes of log μa and log μs′, at excitation and at
+    emission. The shifts are in mm along each optode's `transverse_axes`. `absorption` is the dye's
+    μa in each bin, at both wavelengths."""
+
+    optics: Floats
+    source_shifts: Floats
+    detector_shifts: Floats
+    absorption: Floats | None = None
+
+
+class Slopes(NamedTuple):
+    """Each pair's light, and the slopes of its logarithm, with the pair as the last axis."""
+
+    light: Floats
+    optics: Floats  # as in a Departure
+    source_shifts: Floats  # along the two axes of the pair's own source
+    detector_shifts: Floats
+
+
+class _Tissues:
+    """One wavelength's equation, as a sum over the tissues."""
+
+    def __init__(self, volume: Volume, mesh: Mesh, labels: Sequence[int]) -> None:
+        self.volume, self.mesh, self.labels = volume, mesh, labels
+        media, self._leak = [volume.media[k] for k in labels], leak_matrix(volume, mesh)
+        self.stated = np.array([(medium.mua, medium.musp) for medium in media])
+        self._parts = []
+        for label, medium in zip(labels, media, strict=True):
+            squares = (volume.labels == label) * medium.n**2
+            self._parts.append((absorption_matrix(mesh, squares), mesh.stiffness(squares / 3)))
+
+    def transport(self, logs: Floats) -> Floats:
+        return np.maximum((self.stated * np.exp(logs)).sum(axis=1), LEAST_TRANSPORT)
+
+    def weighted(self, values: Floats) -> sparse.csr_array:
+        return absorption_matrix(self.mesh, values * self.volume._per_voxel(lambda m: m.n**2))
+
+    def solver(self, logs: Floats, absorption: Floats | None) -> Solver:
+        matrix = self._leak if absorption is None else self._leak + self.weighted(absorption)
+        each = self._parts, self.stated * np.exp(logs), self.transport(logs)
+        for (mass, stiffness), (mua, _), transport in zip(*each, strict=True):
+            matrix = matrix + mua * mass + stiffness / transport
+        return solver_of(matrix)
+
+    def slopes(self, logs: Floats, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
+        """[tissue, μa or μs′, pair]: −adjoint · ∂K · forward."""
+        found = []
+        each = self._parts, self.stated * np.exp(logs), self.transport(logs)
+        for parts, (mua, musp), transport in zip(*each, strict=True):
+            own = np.flatnonzero(parts[0].diagonal())
+            absorbed, spread = (((p[own] @ forward.T).T @ adjoint[:, own].T)[pairs] for p in parts)
+            spread = spread / transport**2
+            found.append([mua * (spread - absorbed), musp * spread])
+        return np.array(found)
+
+
+class _Optodes:
+    """Points one transport length inside, which follow the shifts and the scattering."""
+
+    def __init__(self, body: _Tissues, optodes: Sequence[Optode]) -> None:
+        volume, self._body, self.count = body.volume, body, len(optodes)
+        self._step = body.mesh.factor * volume.grid.voxel / 2
+        found = [
+            (number, *each)
+            for number, optode in enumerate(optodes)
+            for each in weighted_points(volume, optode, 2 * self._step, as_beam=True)
+        ]
+        self._owner, self._points, self._weights = map(np.array, zip(*found, strict=True))
+        frames = [
+            [o.axis, *transverse_axes(o.axis)] if o.axis else np.zeros((3, 3)) for o in optodes
+        ]
+        self._frames = np.array(frames)[self._owner]
+        labels = volume._labels_at(volume.grid.coordinates(self._points))
+        self._tissue = np.searchsorted(body.labels, labels)
+        # In a clear tissue light has no depth at which it turns diffuse.
+        turbid = volume._per_voxel(transport_coefficient).max(initial=0) / 10
+        self._sinks = (labels > 0) & (body.stated.sum(axis=1)[self._tissue] > turbid)
+
+    def loads(self, logs: Floats, shifts: Floats, only: NDArray | None = None) -> sparse.csr_array:
+        body = self._body
+        sunk = (1 / body.transport(logs) - 1 / body.transport(0 * logs))[self._tissue] * self._sinks
+        moves = np.column_stack([sunk, shifts[self._owner]])
+        points = self._points + np.einsum("pk,pkx->px", moves, self._frames)
+        entries = self._weights * (1 if only is None else only), (self._owner, range(len(points)))
+        sums = sparse.csr_array(entries, (self.count, len(points)))
+        return sums @ body.mesh.at_points(body.volume.grid.coordinates(points))
+
+    def slopes(
+        self, logs: Floats, shifts: Floats, partners: Floats, pairs: Pairs
+    ) -> tuple[Floats, Floats]:
+        """Of loads · partners, for pairs (own, partner): by the optics, and by the two shifts."""
+
+        def read(change: sparse.csr_array) -> Floats:
+            return (change @ partners.T)[pairs]
+
+        by_optics, step = np.zeros((*logs.shape, len(pairs[0]))), np.array([0, _DEPTH_STEP])
+        for tissue in np.unique(self._tissue):
+            more, less = (
+                self.loads(logs + s, shifts, self._tissue == tissue) for s in (step, -step)
+            )
+            by_optics[tissue, 1] = read(more - less) / (2 * _DEPTH_STEP)
+        by_shifts = [
+            read(self.loads(logs, shifts + way) - self.loads(logs, shifts - way)) / (2 * self._step)
+            for way in self._step * np.eye(2)
+        ]
+        return by_optics, np.array(by_shifts)
+
+
+def _solved(solver: Solver, loads: sparse.csr_array | Floats) -> Floats:
+    return np.array(list(solver([sparse.csr_array(loads)])))
+
+
+class Response:
+    """The optodes are placed. Tissues go by their place in `labels`."""
+
+    def __init__(
+        self,
+        lit: Volume,
+        seen: Volume,
+        sources: Sequence[Optode],
+        detectors: Sequence[Optode],
+        region: Grid,
+    ) -> None:
+        counts = np.bincount(lit.labels.ravel())[1:]
+        self.labels: list[int] = (np.flatnonzero(counts) + 1).tolist()
+        cell = max(round((counts.sum() / _CELLS) ** (1 / 3)), 1) * lit.grid.voxel
+        self._equation, self._bins = (
+            Diffusion(lit, region, cell),
+            bin_of_each_voxel(lit.grid, region),
+        )
+        self._lit, self._seen = (_Tissues(v, self._equation.mesh, self.labels) for v in (lit, seen))
+        self._sources = _Optodes(self._lit, sources)
+        self._detectors = _Optodes(self._lit, detectors)
+        self.transport_length = 1 / np.average(
+            self._lit.stated.sum(axis=1) + LEAST_TRANSPORT, weights=counts[counts > 0]
+        )
+        self.none = Departure(
+            np.zeros((2, len(self.labels), 2)),
+            np.zeros((len(sources), 2)),
+            np.zeros((len(detectors), 2)),
+        )
+
+    def on_voxels(self, image: Floats) -> Floats:
+        return np.append(image, 0)[self._bins]
+
+    def at(self, departure: Departure) -> "Light":
+        return Light(self, departure)
+
+    @cached_property
+    def stated(self) -> "Light":
+        return self.at(self.none)
+
+
+class Light:
+    """In the body with one departure. Each field is solved for when it is first needed."""
+
+    def __init__(self, response: Response, departure: Departure) -> None:
+        self._of, self.departure = response, departure
+
+    def _solver(self, body: _Tissues, wavelength: int) -> Solver:
+        dye = self.departure.absorption
+        absorption = None if dye is None else self._of.on_voxels(dye[wavelength])
+        return body.solver(self.departure.optics[wavelength], absorption)
+
+    @cached_property
+    def _solve_lit(self) -> Solver:
+        return self._solver(self._of._lit, 0)
+
+    @cached_property
+    def _solve_seen(self) -> Solver:
+        return self._solver(self._of._seen, 1)
+
+    @cached_property
+    def _shone(self) -> Floats:
+        loads = self._of._sources.loads(self.departure.optics[0], self.departure.source_shifts)
+        return _solved(self._solve_lit, loads)
+
+    def _readers(self, wavelength: int) -> sparse.csr_array:
+        departure = self.departure
+        return self._of._detectors.loads(departure.optics[wavelength], departure.detector_shifts)
+
+    @cached_property
+    def _watched(self) -> Floats:
+        return _solved(self._solve_seen, self._readers(1))
+
+    @cached_property
+    def _collected(self) -> Floats:
+        return (self._readers(0) @ self._shone.T).T
+
+    @cached_property
+    def _lit_adjoint(self) -> Floats:
+        return _solved(self._solve_lit, self._readers(0))
+
+    def excitation(self, pairs: Pairs) -> Slopes:
+        adjoint, optics = self._lit_adjoint, self.departure.optics
+        bulk = np.zeros((*optics.shape, len(pairs[0])))
+        bulk[0] = self._of._lit.slopes(optics[0], self._shone, adjoint, pairs)
+        return self._slopes(self._collected[pairs], bulk, adjoint, self._shone, 0, pairs)
+
+    def fluorescence(self, image: Floats, pairs: Pairs) -> Slopes:
+        """Of the yield `image`, which is nowhere negative."""
+        of, optics = self._of, self.departure.optics
+        dye = of._lit.weighted(of.on_voxels(image))
+        emitted = _solved(self._solve_seen, self._shone @ dye)
+        adjoint = _solved(self._solve_lit, self._watched @ dye)
+        bulk = [
+            of._lit.slopes(optics[0], self._shone, adjoint, pairs),
+            of._seen.slopes(optics[1], emitted, self._watched, pairs),
+        ]
+        light = (self._readers(1) @ emitted.T).T[pairs]
+        return self._slopes(light, np.array(bulk), adjoint, emitted, 1, pairs)
+
+    def _slopes(
+        self, light: Floats, bulk: Floats, adjoint: Floats, forward: Floats, band: int, pairs: Pairs
+    ) -> Slopes:
+        of, at = self._of, self.departure
+        entering, sources = of._sources.slopes(at.optics[0], at.source_shifts, adjoint, pairs)
+        leaving, detectors = of._detectors.slopes(
+            at.optics[band], at.detector_shifts, forward, (pairs[1], pairs[0])
+        )
+        bulk[0] += entering
+        bulk[band] += leaving
+        inverse = np.divide(1, light, out=np.zeros(len(light)), where=light > 0)
+        return Slopes(light, bulk * inverse, sources * inverse, detectors * inverse)
+
+    def excitation_ratio(self) -> Floats:
+        """[source, detector], over that in the stated body."""
+        return _ratio(self._collected, self._of.stated._collected)
+
+    def applied_to(self, factors: Factors) -> Factors:
+        """The stated body's Green's functions, as they would be in this one."""
+        stated, means = self._of.stated, self._of._equation.integrals["detector"]
+        fields = (self._shone, stated._shone), (self._watched, stated._watched)
+        found = []
+        for greens, (now, before) in zip(factors, fields, strict=True):
+            ratio = _ratio(now @ means.T, before @ means.T).reshape(greens.values.shape)
+            arrays = {name: getattr(greens, name) for name in ("values", "stderr", "_noise")}
+            changed = {k: (v * ratio).astype(v.dtype) for k, v in arrays.items() if v is not None}
+            if greens.collected is not None:
+                changed["collected"] = greens.collected * self.excitation_ratio()
+            found.append(replace(greens, **changed))
+        return Factors(*found)
+
+
+def _ratio(now: Floats, before: Floats) -> Floats:
+    """A coarse mesh can give light below zero in the darkest tissue; nothing changes there."""
+    ratio = np.divide(now, before, out=np.ones(now.shape), where=(now > 0) & (before > 0))
+    return np.clip(ratio, 1 / _LARGEST_RATIO, _LARGEST_RATIO)

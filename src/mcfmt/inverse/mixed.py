@@ -1,0 +1,150 @@
+"""Linear models in which every coefficient has a Gaussian prior: y = Σ Uₖ cₖ + e.
+
+To the terms that are asked about, all others are noise, of the covariance C = diag(v) + U P Uᵀ
+(the approximation errors of Kaipio and Somersalo). The priors' widths are found by MacKay's
+evidence updates, and v from the residuals that each row has when it is left out.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+
+from mcfmt import memory
+from mcfmt.inverse.scatter import Scatter
+from mcfmt.scene.vectors import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Columns, dense or sparse, whose coefficients are independent with the deviation `sd`.
+
+    With a `least`, that is only where the search for it starts. Their `mean` is otherwise zero.
+    """
+
+    columns: Any
+    sd: float
+    least: float | None = None
+    mean: Floats | None = None
+
+
+class Covariance:
+    def __init__(self, terms: Mapping[str, Term], variance: Floats) -> None:
+        self.terms, self.variance, self._sigma = terms, variance, np.sqrt(variance)[:, None]
+        ends = np.cumsum([0, *(term.columns.shape[1] for term in terms.values())])
+        self._places = dict(zip(terms, map(slice, ends, ends[1:]), strict=True))
+        memory.require(
+            24 * len(variance) * int(ends[-1]), f"a fit to {len(variance):,} pairs", "bin them"
+        )
+        self._design = np.empty((len(variance), ends[-1]))
+        for name, term in terms.items():
+            dense = term.columns.toarray() if sparse.issparse(term.columns) else term.columns
+            self._design[:, self._places[name]] = dense * (term.sd / self._sigma)
+        normal = self._design.T @ self._design
+        # Rounding in the largest entries must not outweigh the prior's one.
+        normal[np.diag_indices_from(normal)] += 1 + 1e-13 * normal.diagonal()
+        self._root = cholesky(normal, lower=True, check_finite=False)
+
+    def _fitted(self, whitened: Floats) -> Floats:
+        return cho_solve((self._root, True), self._design.T @ whitened, check_finite=False)
+
+    def solve(self, columns: Floats) -> Floats:
+        """C⁻¹ columns."""
+        whitened = columns.reshape(len(columns), -1) / self._sigma
+        rest = whitened - self._design @ self._fitted(whitened)
+        return (rest / self._sigma).reshape(columns.shape)
+
+    def centred(self, data: Floats) -> Floats:
+        return data - sum(t.columns @ t.mean for t in self.terms.values() if t.mean is not None)
+
+    def coefficients(self, data: Floats) -> dict[str, Floats]:
+        found = self._fitted(self.centred(data) / self._sigma[:, 0])
+        return {
+            name: found[self._places[name]] * term.sd + (0 if term.mean is None else term.mean)
+            for name, term in self.terms.items()
+        }
+
+    @cached_property
+    def _inverse_root(self) -> Floats:
+        return solve_triangular(self._root, np.eye(len(self._root)), lower=True, check_finite=False)
+
+    def posterior(self, *names: str) -> Floats:
+        """The covariance of these terms' coefficients, given the data."""
+        own = np.hstack([self._inverse_root[:, self._places[k]] * self.terms[k].sd for k in names])
+        return own.T @ own
+
+    def determined(self, name: str) -> float:
+        """How many of a term's coefficients the data fix, rather than the prior."""
+        own = self._inverse_root[:, self._places[name]]
+        return own.shape[1] - float(np.sum(own**2))
+
+    def leverage(self) -> Floats:
+        return np.minimum(np.sum((self._design @ self._inverse_root.T) ** 2, axis=1), 1 - 1e-9)
+
+    def draw(self, random: np.random.Generator, count: int) -> Floats:
+        """Errors [row, count] of this covariance."""
+        shared = self._design @ random.standard_normal((self._design.shape[1], count))
+        return self._sigma * (shared + random.standard_normal(shared.shape))
+
+    def draw_parts(self, random: np.random.Generator, count: int) -> dict[str, Floats]:
+        """Each term's errors [row, count] that remain once it is fitted."""
+        drawn = self._inverse_root.T @ random.standard_normal((len(self._root), count))
+        return {
+            k: self._sigma * (self._design[:, own] @ drawn[own]) for k, own in self._places.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    covariance: Covariance
+    coefficients: dict[str, Floats]
+    scatter: Scatter
+
+    @property
+    def terms(self) -> Mapping[str, Term]:
+        return self.covariance.terms
+
+    def part(self, *names: str) -> Floats:
+        """What these terms predict; any that the model lacks predict nothing."""
+        parts = (self.terms[k].columns @ self.coefficients[k] for k in names if k in self.terms)
+        return sum(parts, np.zeros(len(self.covariance.variance)))
+
+    def errors(self, name: str) -> Floats:
+        return np.sqrt(self.covariance.posterior(name).diagonal())
+
+
+def fit(
+    data: Floats,
+    terms: Mapping[str, Term],
+    scatter: Scatter,
+    rounds: int,
+    earlier: Fit | None = None,
+) -> Fit:
+    """An `earlier` fit lends the widths that it found to the terms of the same name."""
+    terms = dict(terms)
+    for name, term in earlier.terms.items() if earlier else ():
+        if name in terms and (least := terms[name].least) is not None:
+            terms[name] = replace(terms[name], sd=max(term.sd, least))
+    for _ in range(rounds):
+        found = _solved(data, terms, scatter)
+        scatter = scatter.refitted(data, found.part(*terms), found.covariance.leverage())
+        terms = {name: _with_evident_width(name, found) for name in terms}
+    return _solved(data, terms, scatter)
+
+
+def _solved(data: Floats, terms: Mapping[str, Term], scatter: Scatter) -> Fit:
+    covariance = Covariance(terms, scatter.variance * scatter.discount)
+    return Fit(covariance, covariance.coefficients(data), scatter)
+
+
+def _with_evident_width(name: str, found: Fit) -> Term:
+    """One further coefficient of the present width holds a term still if the data cannot see it."""
+    if (term := found.terms[name]).least is None:
+        return term
+    squares = np.sum(found.coefficients[name] ** 2) + term.sd**2
+    width = np.sqrt(squares / (max(found.covariance.determined(name), 0) + 1))
+    return replace(term, sd=max(float(width), term.least))

@@ -1,0 +1,160 @@
+"""Find a scan's noise and its wild pairs, with no idea of where the dye is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcfmt.data.measurements import Measurements
+from mcfmt.data.noise import Noise
+from mcfmt.errors import InputError
+from mcfmt.inverse.mixed import Term, fit
+from mcfmt.inverse.scatter import Scatter
+from mcfmt.inverse.system import System
+from mcfmt.operators.composed import Scaled
+from mcfmt.operators.model import ForwardModel
+from mcfmt.scene.vectors import Floats
+
+FEWEST_PAIRS = 8
+_MOST_PATTERNS, _ROUNDS = 250, 10
+_LEAST_NOISE, _FIRST_NOISE = 0.002, 0.3
+
+
+def in_data_units(model: ForwardModel, data: Measurements, born: bool) -> Scaled:
+    """For the Born ratio, each row is scaled by the measured over the modelled excitation."""
+    if np.iscomplexobj(data.values):
+        raise InputError("these data are complex; give steady or gated light")
+    system = System(model, data._with(sigma=None), born)
+    return Scaled(system.model, system.weighted.factors * (data.excitation if born else 1))
+
+
+def _typical_sizes(model: ForwardModel, values: Floats) -> Floats:
+    """A dim pair counts as no dimmer than its source and its detector lead one to expect."""
+    floor = np.quantile(np.abs(values[values != 0]), 0.02)
+    even = np.log(np.maximum(model @ np.ones(model.shape[1]), 1e-300))
+    rest = np.log(np.abs(values) + floor) - even
+    groups = [np.unique([row[k] for row in model._rows], return_inverse=True)[1] for k in (0, 1)]
+    for group in 2 * groups:  # Tukey's median polish
+        order = np.lexsort((rest, group))
+        counts = np.bincount(group)
+        rest = rest - rest[order[np.cumsum(counts) - (counts + 1) // 2]][group]
+    return (np.abs(values) + floor) * np.maximum(np.exp(np.minimum(-rest, 20)) / 3, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseLaw:
+    """What is stated, and the relative, shot and read noise that may add to it.
+
+    `doubt` is a further relative error of each pair, known up to a factor.
+    """
+
+    data: Measurements
+    stated: Noise | None
+    born: bool
+    doubt: Floats | float = 0.0
+
+    def __call__(self, sizes: Floats) -> tuple[Floats, Floats]:
+        # The Born ratio has the excitation's counting noise too.
+        ratio = sizes / self.data.excitation if self.born else 0 * sizes
+        shapes = [sizes**2, sizes * (1 + ratio), 1 + ratio**2, (sizes * self.doubt) ** 2]
+        known = self.stated_variance(sizes)
+        return np.maximum(known, (_LEAST_NOISE * sizes) ** 2), np.transpose(shapes)
+
+    def stated_variance(self, sizes: Floats) -> Floats:
+        own = 0 * sizes if self.data.sigma is None else self.data.sigma**2
+        return own + self.stated._variance(sizes) if self.stated else own
+
+
+def first_scatter(model: ForwardModel, law: NoiseLaw) -> Scatter:
+    if len(law.data.pairs) < FEWEST_PAIRS:
+        raise InputError(f"the noise cannot be told from fewer than {FEWEST_PAIRS} pairs; add some")
+    sizes = _typical_sizes(model, law.data.values)
+    floor = np.quantile(sizes, 0.02)
+    return Scatter.starting(law, sizes, _FIRST_NOISE**2 * np.array([1, 0, floor**2, 0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    """`noise` is what the residuals show. `relative` is its median over each pair's value, and
+    `over_stated` over the noise that was stated, if any was. `wild` gives the discounted pairs'
+    measured over predicted values."""
+
+    noise: Noise
+    relative: float
+    over_stated: float | None
+    wild: dict[tuple[str, str], float]
+    pairs: int
+
+
+def misfit_of(scatter: Scatter, predicted: Floats) -> Misfit:
+    law, sizes = scatter.law, scatter.sizes
+    assert isinstance(law, NoiseLaw)
+    # The doubt is the model's own, and known beforehand, so it does not count against the data.
+    shown, stated = law(sizes)[1][:, :3] @ scatter.shown[:3], law.stated_variance(sizes)
+    relative, shot, floor = scatter.shown[:3]
+    ratios = law.data.values / np.where(predicted == 0, np.nan, predicted)
+    return Misfit(
+        Noise(relative=relative**0.5, shot=shot, floor=floor**0.5),
+        float(np.median(np.sqrt(shown) / sizes)),
+        float(np.sqrt(np.median(shown / stated))) if stated.all() else None,
+        {law.data.pairs[k]: float(ratios[k]) for k in np.flatnonzero(scatter.wild)},
+        len(sizes),
+    )
+
+
+def without(data: Measurements, wild: NDArray[np.bool_]) -> Measurements:
+    arrays = {k: v[~wild] for k, v in vars(data).items() if isinstance(v, np.ndarray)}
+    return data._with(
+        pairs=[data.pairs[k] for k in np.flatnonzero(~wild)],
+        left_out=[*data.left_out, *((data.pairs[k], "wild") for k in np.flatnonzero(wild))],
+        **arrays,
+    )
+
+
+def examine(
+    jacobian: ForwardModel, data: Measurements, born: bool, stated: Noise | None
+) -> tuple[Scatter, Floats]:
+    """The scatter about the best image, and what that image predicts."""
+    model = in_data_units(jacobian, data, born)
+    scatter = first_scatter(model, NoiseLaw(data, stated, born))
+    even = model @ np.ones(model.shape[1])
+    level = float(np.median(scatter.sizes[even > 0] / even[even > 0]))
+    # The patterns follow the model alone, so that no wild pair can shape one.
+    patterns = _patterns(Scaled(model, 1 / scatter.sizes)) * scatter.sizes[:, None]
+    terms = {"even": Term(even[:, None], 10 * level), "dye": Term(patterns, 1.0, least=0)}
+    found = fit(data.values, terms, scatter, _ROUNDS)
+    return found.scatter, found.part(*terms)
+
+
+def _patterns(model: ForwardModel) -> Floats:
+    """What random images do to the data, as the leading directions of a randomised SVD.
+
+    The images are stronger where the data see less, so that deep dye is as likely as shallow.
+    """
+    rows = model.shape[0]
+    norms = np.sqrt(model._squared_column_norms(np.ones(rows)))
+    prior = (norms + 0.01 * norms.max()) ** -1 * (norms > 0)
+    probes = np.random.default_rng(0).standard_normal((min(_MOST_PATTERNS, rows), rows))
+    images = (prior**2 * model.rmatvec(probe) for probe in probes)
+    sketch = np.transpose([model @ image for image in images])
+    # Nyström: K ≈ Y (ΩᵀY)⁺ Yᵀ, for Y = KΩ.
+    values, vectors = np.linalg.eigh(probes @ sketch)
+    kept = values > 1e-12 * values[-1]
+    root = sketch @ (vectors[:, kept] / np.sqrt(values[kept]))
+    return root / np.sqrt(np.median(np.sum(root**2, axis=1)) + 1e-300)
+
+
+def screen(
+    jacobian: ForwardModel,
+    measurements: Measurements,
+    *,
+    born: bool = False,
+    noise: Noise | None = None,
+) -> Measurements:
+    """The measurements without their wild pairs, and with the `sigma` that their scatter shows.
+
+    A pair is wild if it lies five standard deviations from what the other pairs predict for it;
+    it moves to `left_out`. `noise`, and any sigma of their own, are the least that is assumed.
+    """
+    scatter, _ = examine(jacobian, measurements, born, noise)
+    return without(measurements._with(sigma=np.sqrt(scatter.variance)), scatter.wild)
