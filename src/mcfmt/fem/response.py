@@ -261,13 +261,19 @@ class Light:
         """[source, detector], over that in the stated body."""
         return _ratio(self._collected, self._of.stated._collected)
 
+    def fluences(self) -> list[Floats]:
+        """For each role, [optode, x, y, z], up to a factor for each optode."""
+        equation, found = self._of._equation, []
+        for role, fields in ("source", self._shone), ("detector", self._watched):
+            sums = (fields @ equation.integrals[role].T).reshape(-1, *equation.grid.shape)
+            found.append(sums / np.maximum(equation.tissue, 1e-30))
+        return found
+
     def applied_to(self, factors: Factors) -> Factors:
         """The stated body's Green's functions, as they would be in this one."""
-        stated, means = self._of.stated, self._of._equation.integrals["detector"]
-        fields = (self._shone, stated._shone), (self._watched, stated._watched)
         found = []
-        for greens, (now, before) in zip(factors, fields, strict=True):
-            ratio = _ratio(now @ means.T, before @ means.T).reshape(greens.values.shape)
+        for greens, now, before in zip(factors, self.fluences(), self._of.stated.fluences(), strict=True):
+            ratio = _ratio(now, before)
             arrays = {name: getattr(greens, name) for name in ("values", "stderr", "_noise")}
             changed = {k: (v * ratio).astype(v.dtype) for k, v in arrays.items() if v is not None}
             if greens.collected is not None:

@@ -20,7 +20,7 @@ from mcfmt.scene.vectors import Floats
 
 _PARAMETERS = 10  # each a standard normal: the centre, the size, and M
 _UPPER = np.triu_indices(3)
-_SKEW = 0.45
+_OFF_CENTRE, _SMALLNESS, _SKEW = 0.7, 2, 0.45
 _MOVES_A_STEP, _MOST_STEPS = 5, 200
 _RANK_TOLERANCE, _RIDGE = 1e-7, 1e-7
 
@@ -40,8 +40,8 @@ class Lump:
 
     def shares(self, parameters: Floats) -> Floats:
         """[draw, cell]: the share of the dye in each cell."""
-        centre = parameters[:, :3] @ self._spread.T
-        size = np.exp(self._sizes[0] + np.diff(self._sizes) * ndtr(parameters[:, 3]))
+        centre = _OFF_CENTRE * parameters[:, :3] @ self._spread.T
+        size = np.exp(self._sizes[0] + np.diff(self._sizes) * ndtr(parameters[:, 3]) ** _SMALLNESS)
         skew = np.zeros((len(parameters), 3, 3))
         skew[:, *_UPPER] = parameters[:, 4:] * np.where(np.equal(*_UPPER), 0.5, 0.5**0.5)
         root = (np.eye(3) + _SKEW * (skew + skew.swapaxes(1, 2))) / size[:, None, None]

@@ -122,11 +122,11 @@ def fit(
     terms: Mapping[str, Term],
     scatter: Scatter,
     rounds: int,
-    earlier: Fit | None = None,
+    earlier: Mapping[str, Term] | None = None,
 ) -> Fit:
-    """An `earlier` fit lends the widths that it found to the terms of the same name."""
+    """The terms of an `earlier` fit lend their widths to those of the same name."""
     terms = dict(terms)
-    for name, term in earlier.terms.items() if earlier else ():
+    for name, term in (earlier or {}).items():
         if name in terms and (least := terms[name].least) is not None:
             terms[name] = replace(terms[name], sd=max(term.sd, least))
     for _ in range(rounds):

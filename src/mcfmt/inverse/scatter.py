@@ -12,6 +12,7 @@ from mcfmt.scene.vectors import Floats
 
 # In standard deviations. Gaussian noise passes the second in one row of two million.
 DISCOUNTED, WILD = 3.0, 5.0
+_FAR = 0.25  # of its size; a row that is nearer may be discounted, but is not called wild
 _KEPT_OF_OLD = 0.15
 _CLIPPED_VARIANCE = 0.995  # of a Gaussian that is cut off at DISCOUNTED
 
@@ -34,6 +35,7 @@ class Scatter:
     shown: Floats
     surprise: Floats
     excluded: NDArray[np.bool_]
+    far: NDArray[np.bool_] | bool = False
     freedom: float = np.inf
 
     @classmethod
@@ -53,7 +55,7 @@ class Scatter:
 
     @property
     def wild(self) -> NDArray[np.bool_]:
-        return (np.abs(self.surprise) > WILD) | self.excluded
+        return (np.abs(self.surprise) > WILD) & self.far | self.excluded
 
     def refitted(self, data: Floats, predicted: Floats, leverage: Floats) -> "Scatter":
         """One step of Fisher's scoring."""
@@ -76,5 +78,6 @@ class Scatter:
             parts=_KEPT_OF_OLD * self.parts + (1 - _KEPT_OF_OLD) * parts_of(squares - known),
             shown=parts_of(squares),
             surprise=surprise,
+            far=np.abs(data - predicted) > _FAR * self.sizes,
             freedom=float(np.sum(1 - leverage[sound])),
         )

@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from mcfmt.analysis.amounts.background import FIELDS, LEVELS, Background
 from mcfmt.analysis.amounts.body import ROLES, Body
 from mcfmt.analysis.amounts.cells import Cells
 from mcfmt.analysis.amounts.problem import Problem
+from mcfmt.data.greens import Greens
 from mcfmt.data.uncertain import BETWEEN_BANDS
 from mcfmt.inverse.lumps import Posterior, sample
 from mcfmt.inverse.mixed import Covariance, Fit, Term, fit
@@ -20,7 +22,7 @@ from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.vectors import Floats
 
 OF_DYE = ("lump", "texture", *LEVELS, *FIELDS)  # how the names of such terms start
-_TEXTURES = 40
+_TEXTURES, _NOISY_LUMPS = 40, 4
 _PROBES, _STRAY = 48, 5.5  # the latter in standard deviations
 
 
@@ -29,8 +31,7 @@ class Dye:
 
     def __init__(self, problem: Problem, body: Body, background: Background | None) -> None:
         self.problem, self.body, self.background = problem, body, background
-        stated = body.light is problem.response.stated
-        self.factors = problem.factors if stated else body.light.applied_to(problem.factors)
+        self.factors = body.light.applied_to(problem.smooth_factors)
         self.jacobian = Jacobian(*self.factors, problem.data.pairs)
         self.model = in_data_units(self.jacobian, problem.data, problem.born)
         self.gains = np.ones(self.model.shape[0])
@@ -67,10 +68,13 @@ class Dye:
         image: Floats | None,
         earlier: Fit | None,
         rounds: int,
+        *,
+        shaped: bool = False,
     ) -> Fit:
         """Each region's dye is its shape, of any amount, and a texture that only moves it about.
 
-        `image` is the dye as last found, which the slopes of the uncertain optics need.
+        `image` is the dye as last found, which the slopes of the uncertain optics need. Once the
+        lumps are `shaped`, a texture has to earn its width.
         """
         scatter = self.scatter(earlier)
         terms = self._nuisances(scatter, image, earlier)
@@ -84,8 +88,28 @@ class Dye:
             texture = (columns - (columns @ where)[:, None]) * np.sqrt(where)
             weighted = texture * weights[:, None]
             leading = np.linalg.eigh(weighted.T @ weighted)[1][:, -_TEXTURES:]
+            if shaped and earlier:
+                size = abs(earlier.coefficients[f"lump {number}"][0]) / 10 + 1e-6 * size
             terms[f"texture {number}"] = Term(texture @ leading, 0.3 * size, least=0)
-        return fit(self.problem.data.values, terms, scatter, rounds, earlier)
+        if earlier:
+            terms |= self._photon_noise(regions, shapes, earlier)
+        learned = {k: t for k, t in earlier.terms.items() if "texture" not in k} if earlier else {}
+        return fit(self.problem.data.values, terms, scatter, rounds, learned)
+
+    def _photon_noise(
+        self, regions: Sequence[Cells], shapes: Sequence[Floats], earlier: Fit
+    ) -> dict[str, Term]:
+        """Each Green's function errs by its own factor at each lump, in all of its pairs."""
+        problem, columns = self.problem, []
+        signals = [earlier.part(f"lump {k}", f"texture {k}") for k in range(len(regions))]
+        strengths = [np.sum(signal**2 / earlier.scatter.variance) for signal in signals]
+        for k in np.argsort(strengths)[-_NOISY_LUMPS:]:
+            dye = regions[k].image(shapes[k], self.model.tissue) * self.model.tissue.ravel()
+            for role, greens in enumerate(self.factors):
+                if greens.stderr is not None and greens._noise is not None:
+                    errors = _relative_errors(greens, dye)[problem.pairs[role]]
+                    columns.append(problem.by_optode(role, (signals[k] * errors)[None]))
+        return {"photons": Term(sparse.hstack(columns, "csr"), 1.0, least=1.0)} if columns else {}
 
     def _nuisances(
         self, scatter: Scatter, image: Floats | None, earlier: Fit | None
@@ -153,6 +177,20 @@ class Dye:
             return None
         index = np.unravel_index(match.argmax(), model.grid.shape)
         return model.grid.origin + (np.array(index) + 0.5) * model.grid.voxel
+
+
+def _relative_errors(greens: Greens, dye: Floats) -> Floats:
+    """Of each function's mean over the dye. The samples of noise tell how far its bins agree."""
+    assert greens.stderr is not None
+    assert greens._noise is not None
+    own = np.flatnonzero(dye)
+    mean, most, drawn = (
+        each.reshape(len(each), -1)[:, own] @ dye[own]
+        for each in (greens.values, greens.stderr, greens._noise)
+    )
+    seen = (mean > 0) & (most > 0)
+    agreement = np.sqrt(np.mean((drawn[seen] / most[seen]) ** 2)) if seen.any() else 0
+    return np.divide(agreement * most, mean, out=np.zeros(len(mean)), where=seen)
 
 
 def as_noise(found: Fit, *skipped: str) -> Covariance:

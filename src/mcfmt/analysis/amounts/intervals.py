@@ -62,7 +62,7 @@ def amounts_of(search: Search) -> list[Amount]:
         inside = [s @ r.within(cells) for s, r in zip(lumps.shares, search.regions, strict=True)]
         draws = np.sum(lumps.amounts * np.transpose(inside), axis=1)
         draws = np.median(draws) + (draws - np.median(draws)) * tails
-        draws = (draws + photons * random.standard_normal(count)) * scale
+        draws *= scale
         low, middle, high = np.quantile(draws, _TAILS).tolist()
         found.append(
             Amount(

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from mcfmt.analysis.amounts.cells import Indices, clustered
+from mcfmt.analysis.amounts.denoise import denoised
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.data.noise import Noise
@@ -48,6 +49,10 @@ class Problem:
         from mcfmt.fem.response import Response
 
         return Response(self.lit, self.seen, self.sources, self.detectors, self.jacobian.grid)
+
+    @cached_property
+    def smooth_factors(self) -> Factors:
+        return Factors(*map(denoised, self.factors, self.response.stated.fluences()))
 
     @property
     def pairs(self) -> tuple[Indices, Indices]:

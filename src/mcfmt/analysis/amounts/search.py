@@ -68,7 +68,7 @@ class Search:
         return image if image.any() else image + 1
 
     def _refit(self, rounds: int) -> None:
-        self.found = self.dye.fit(self.regions, self.shapes, self.image(), self.found, rounds)
+        self.found = self.dye.fit(self.regions, self.shapes, self.image(), self.found, rounds, shaped=bool(self.lumps))
 
     def _sample(self, *skipped: str, **effort: int) -> None:
         if self.regions:
