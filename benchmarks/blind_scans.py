@@ -4,14 +4,19 @@ The truth has finer voxels than the model, other optics, shifted optodes and oth
 excitation is scored by the detectors themselves, and its dye is not in the segmentation.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import mcfmt
 from mcfmt.analysis import rehearsal
 from mcfmt.scene.anatomy import Anatomy, Tissue
+from mcfmt.scene.optodes import Optode
 from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.scene.shapes import Mask, Shape
+from mcfmt.scene.vectors import Floats
 from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.experiment import Experiment
 from mcfmt.transport.packing import Domain
@@ -29,6 +34,10 @@ OPTICS = {
 }
 KINDS = ("lesion", "tube", "organ")
 
+Random = np.random.Generator
+Dye = tuple[str, Shape | Mask, Floats, float]  # its kind, its region, its true shape and amount
+Regions = dict[str, tuple[str, Shape | Mask, float]]
+
 
 @dataclass(frozen=True)
 class Ellipsoid:
@@ -36,12 +45,12 @@ class Ellipsoid:
     radii: np.ndarray
     turn: np.ndarray
 
-    def squared(self, x, y, z):
+    def squared(self, x: Floats, y: Floats, z: Floats) -> Floats:
         apart = np.stack(np.broadcast_arrays(x, y, z), axis=-1) - self.centre
         return np.sum((apart @ self.turn / self.radii) ** 2, axis=-1)
 
 
-def ellipsoid(centre, radii, random):
+def ellipsoid(centre: ArrayLike, radii: ArrayLike, random: Random) -> Ellipsoid:
     return Ellipsoid(np.array(centre), np.array(radii), np.linalg.qr(random.normal(size=(3, 3)))[0])
 
 
@@ -54,7 +63,7 @@ class Trunk:
     tissues: tuple[Tissue, ...]
 
     @classmethod
-    def drawn(cls, random):
+    def drawn(cls, random: Random) -> "Trunk":
         radii = np.array([random.uniform(9, 12), random.uniform(7.5, 9.5)])
         liver = ellipsoid(
             [*radii * random.uniform(-0.25, 0.25, 2), 4], random.uniform(3.5, 6, 3), random
@@ -72,7 +81,7 @@ class Trunk:
             tissues.append(Tissue(name, *media))
         return cls(radii, (liver, kidney), tuple(tissues))
 
-    def anatomy(self, voxel):
+    def anatomy(self, voxel: float) -> Anatomy:
         grid = mcfmt.Grid.covering((-12, -10, -14), (12, 10, 14), voxel)
         x, y, z = grid.centres()
         labels = np.ones(grid.shape, np.uint8)
@@ -82,14 +91,14 @@ class Trunk:
         labels *= np.hypot(x / self.radii[0], y / self.radii[1]) < 1
         return Anatomy(labels, grid, self.tissues, 1.0)
 
-    def rings(self, heights, count, offset):
+    def rings(self, heights: Sequence[float], count: int, offset: float) -> Iterator[tuple]:
         for z in heights:
             for angle in 2 * np.pi * (np.arange(count) + offset) / count:
                 way = np.array([np.cos(angle), np.sin(angle)])
                 normal = way / self.radii / np.linalg.norm(way / self.radii)
                 yield (*(self.radii * way + normal), z), (*-normal, 0)
 
-    def somewhere(self, depth, random):
+    def somewhere(self, depth: float, random: Random) -> Floats:
         """A point at least `depth` mm under the skin, between the rings."""
         angle, reach = random.uniform(0, 2 * np.pi), np.sqrt(random.random())
         across = (self.radii - depth) * reach * [np.cos(angle), np.sin(angle)]
@@ -99,7 +108,7 @@ class Trunk:
 class Body:
     """The model's Green's functions, and the truth's."""
 
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.seed, random = seed, np.random.default_rng(seed)
         self.trunk = trunk = Trunk.drawn(random)
         radius = random.uniform(0.75, 1.5)
@@ -130,7 +139,9 @@ class Body:
         shone, self.excitation = self._traced(lit, sources, detectors)
         self.true_greens = shone, self._traced(seen, detectors, ())[0]
 
-    def _traced(self, volume, optodes, detectors):
+    def _traced(
+        self, volume: mcfmt.Volume, optodes: Sequence[Optode], detectors: Sequence[Optode]
+    ) -> tuple[mcfmt.Greens, Floats]:
         domain = Domain.of(volume, mcfmt.region(volume, binning=2))
         options = {"seed": self.seed, "purpose": "data", "variance_reduction": True}
         with acquire("auto", 1) as device:
@@ -146,7 +157,7 @@ class Body:
         )
         return lean, np.ravel([run.detected for run in runs])
 
-    def scan(self, kind, number):
+    def scan(self, kind: str, number: int) -> tuple[mcfmt.Measurements, Regions]:
         """The measurements, and each region with its kind and its true amount."""
         random, fine = np.random.default_rng([self.seed, KINDS.index(kind), number]), self.true.grid
         levels = (
@@ -177,7 +188,7 @@ class Body:
             pairs, measured[0, lit], excitation=measured[1, lit], calibrated=True
         ), regions
 
-    def _apart(self, count, depth, gap, random):
+    def _apart(self, count: int, depth: float, gap: float, random: Random) -> Floats:
         while True:
             points = np.array([self.trunk.somewhere(depth, random) for _ in range(count)])
             if (
@@ -185,7 +196,7 @@ class Body:
             ).min() >= gap:
                 return points
 
-    def _blob(self, centre, amount, random):
+    def _blob(self, centre: Floats, amount: float, random: Random) -> Dye:
         """Sharp or soft, 1.6 to 4.4 mm across, and off the centre of its region."""
         region, points = mcfmt.Sphere(centre, 3.5), self.true.grid.centres()
         squared = ellipsoid(
@@ -194,14 +205,14 @@ class Body:
         shape = squared < 1 if random.random() < 0.5 else np.exp(-2 * squared)
         return "lesion", region, shape * region.contains(*points), amount
 
-    def _lesions(self, random):
+    def _lesions(self, random: Random) -> list[Dye]:
         amounts = *np.exp(random.uniform(np.log(0.004), np.log(0.025), 2)), 0
         return [
             self._blob(c, a, random)
             for c, a in zip(self._apart(3, 3, 7, random), amounts, strict=True)
         ]
 
-    def _tubes(self, random):
+    def _tubes(self, random: Random) -> Iterator[Dye]:
         """Two, along the body but tilted, in regions of their own radius or wider."""
         while True:
             ends = [self._apart(2, 3, 7, random) * (1, 1, 0) + (0, 0, z) for z in (-6, 6)]
@@ -213,7 +224,7 @@ class Body:
             shape = mcfmt.Cylinder(start, end, radius).contains(*self.true.grid.centres())
             yield "tube", region, shape, np.exp(random.uniform(np.log(0.01), np.log(0.08)))
 
-    def _organs(self, random):
+    def _organs(self, random: Random) -> Iterator[Dye]:
         """The liver and the kidney, each unevenly filled."""
         for name in ("liver", "kidney"):
             inside = self.true.mask([name])
@@ -221,7 +232,9 @@ class Body:
             level = np.exp(random.uniform(np.log(2e-4), np.log(2e-3)))
             yield "organ", self.stated.mask([name]), shape, level * inside.sum() * TRUE_VOXEL**3
 
-    def quantify(self, data, regions, **options):
+    def quantify(
+        self, data: mcfmt.Measurements, regions: Regions, **options: object
+    ) -> mcfmt.Amounts:
         settings = {"born": True, "uncertain": UNCERTAIN, "seed": self.seed} | options
         return mcfmt.quantify(
             *self.greens,

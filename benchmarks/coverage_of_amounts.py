@@ -2,6 +2,7 @@
 
 import argparse
 import pickle
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -16,14 +17,14 @@ SCANS = {"lesion": 3, "tube": 2, "organ": 2}
 COLUMNS = ("seed", "scan", "kind", "true", "amount", "low", "high", "least")
 
 
-def body_of(seed, cache):
+def body_of(seed: int, cache: Path) -> Body:
     path = cache / f"body_{seed}.pickle"
     if not path.exists():
         path.write_bytes(pickle.dumps(Body(seed)))
     return pickle.loads(path.read_bytes())
 
 
-def rows_of(seed, options):
+def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
     body, rows = body_of(seed, options.out), []
     for kind in options.kinds:
         for number in range(options.scans or SCANS[kind]):
@@ -38,7 +39,7 @@ def rows_of(seed, options):
     return rows
 
 
-def summary(rows):
+def summary(rows: list[dict]) -> Iterator[str]:
     yield "| Dye | Regions | Covered | Median error | Median half-width | Median over truth |"
     yield "|---|---|---|---|---|---|"
     for kind in dict.fromkeys(row["kind"] for row in rows):
@@ -55,7 +56,7 @@ def summary(rows):
         yield f"| {' | '.join(cells)} |"
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=101, help="the first body's seed")
     parser.add_argument("--bodies", type=int, default=20)

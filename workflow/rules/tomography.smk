@@ -1,5 +1,5 @@
 from mcfmt.launch.requests import TomographyRequests
-from mcfmt.pipeline.recipes import forward, inverse, results
+from mcfmt.pipeline.recipes import amounts, forward, inverse, results
 
 wire = RUN.by_kind["tomography"]
 asks = TomographyRequests(wire)
@@ -19,6 +19,7 @@ wildcard_constraints:
 include: "scene.smk"
 include: "greens.smk"
 include: "measurements.smk"
+include: "amounts.smk"
 include: "inverse.smk"
 include: "results.smk"
 include: "first_paper.smk"

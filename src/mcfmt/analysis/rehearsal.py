@@ -53,6 +53,22 @@ def shifted(volume: Volume, optode: AnyOptode, sd: float, random: np.random.Gene
         return stated
 
 
+@dataclass(frozen=True)
+class Draw:
+    """One body and one placing of the optodes, of all that is uncertain."""
+
+    optics: float
+    optodes: float
+    seed: int
+
+    def body(self, anatomy: Anatomy) -> Anatomy:
+        return drawn_body(anatomy, self.optics, np.random.default_rng([self.seed, 0]))
+
+    def optode(self, volume: Volume, optode: AnyOptode) -> AnyOptode:
+        key = [self.seed, *f"{optode.role} {optode.name}".encode()]
+        return shifted(volume, optode, self.optodes, np.random.default_rng(key))
+
+
 def uneven(grid: Grid, sd: float, length: float, random: np.random.Generator) -> Floats:
     """A log-normal field of mean one, whose correlation falls to 0.6 over `length` mm."""
     field, (x, y, z) = np.zeros(grid.shape), grid.centres()

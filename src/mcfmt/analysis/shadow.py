@@ -1,5 +1,7 @@
 """Whether dye is dense enough to absorb a share of its own excitation and emission."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mcfmt.scene.grid import Grid
@@ -8,9 +10,16 @@ from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
 
 MATTERS = 0.03
+USUAL_ABSORPTION = (10.0, 10.0)  # μa for a unit of yield, at a quantum yield of 0.1
 
 
-def shadow(absorption: Floats, tissue: Floats, grid: Grid, volume: Volume) -> float:
+def shadow_of_both(bands: Floats, tissue: Floats, grid: Grid, bodies: Sequence[Volume]) -> float:
+    """From the dye's μa in each bin, and the body, at excitation and at emission."""
+    kept = [1 - _shadow(mua, tissue, grid, body) for mua, body in zip(bands, bodies, strict=True)]
+    return 1 - float(np.prod(kept))
+
+
+def _shadow(absorption: Floats, tissue: Floats, grid: Grid, volume: Volume) -> float:
     """The share of one wavelength's light that the dye, of this μa in each bin, takes from itself.
 
     It is the dye's mean of ∫ μa(r′) G(r − r′) dV′, with diffusion's G for the tissue around it.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mcfmt.errors import number
 
-MOST_OPTICS, MOST_SHIFT = 1.0, 2.0
+MOST_OPTICS, MOST_SHIFT, MOST_REGIONS = 1.0, 2.0, 30
 # A tissue's optics err alike at both wavelengths, but for this share of their deviation.
 BETWEEN_BANDS = 0.2
 

@@ -272,7 +272,9 @@ class Light:
     def applied_to(self, factors: Factors) -> Factors:
         """The stated body's Green's functions, as they would be in this one."""
         found = []
-        for greens, now, before in zip(factors, self.fluences(), self._of.stated.fluences(), strict=True):
+        for greens, now, before in zip(
+            factors, self.fluences(), self._of.stated.fluences(), strict=True
+        ):
             ratio = _ratio(now, before)
             arrays = {name: getattr(greens, name) for name in ("values", "stderr", "_noise")}
             changed = {k: (v * ratio).astype(v.dtype) for k, v in arrays.items() if v is not None}

@@ -21,6 +21,8 @@ def solve_constrained(
     nonnegative: bool,
     sparsity: float,
     progress: OnProgress | None = None,
+    start: Floats | None = None,
+    looser: float = 1,
 ) -> tuple[Floats, int]:
     """Add 2 μ ‖x‖₁ to the objective; μ is `sparsity` times the least at which the image vanishes.
 
@@ -46,11 +48,11 @@ def solve_constrained(
     limits = {"maxiter": MOST_ITERATIONS, "maxfun": MOST_ITERATIONS, "ftol": 0}
     found = minimize(
         objective,
-        np.zeros(len(signs) * len(right)),
+        np.maximum(signs * (0 * right if start is None else start / scale), 0).ravel(),
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(0, np.inf),
-        options=limits | {"gtol": _TOLERANCE_OVER_LAMBDA * min(weight, 1e-3)},
+        options=limits | {"gtol": looser * _TOLERANCE_OVER_LAMBDA * min(weight, 1e-3)},
     )
     if found.status == 1:
         logger.warning(

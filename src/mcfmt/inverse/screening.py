@@ -55,7 +55,8 @@ class NoiseLaw:
 
     def __call__(self, sizes: Floats) -> tuple[Floats, Floats]:
         # The Born ratio has the excitation's counting noise too.
-        ratio = sizes / self.data.excitation if self.born else 0 * sizes
+        light = self.data.excitation
+        ratio = sizes / light if self.born and light is not None else 0 * sizes
         shapes = [sizes**2, sizes * (1 + ratio), 1 + ratio**2, (sizes * self.doubt) ** 2]
         known = self.stated_variance(sizes)
         return np.maximum(known, (_LEAST_NOISE * sizes) ** 2), np.transpose(shapes)

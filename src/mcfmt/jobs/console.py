@@ -1,5 +1,6 @@
 """What a run tells its user: job logs, progress with time left, and a closing summary."""
 
+import csv
 import logging
 import logging.handlers
 import threading
@@ -15,7 +16,7 @@ from mcfmt.progress import Progress, to_stderr
 
 _library = logging.getLogger("mcfmt")
 _told: Counter[str] = Counter()
-_MOST_OF_A_KIND = 3
+_MOST_OF_A_KIND, _MOST_CHECKS = 3, 20
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -113,7 +114,21 @@ def reassure() -> None:
     to_stderr("stopped early: finished files are kept, so run the same command again to go on")
 
 
+def _verdicts(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    several = len({row["case"] for row in rows}) > 1
+    shown = [row for row in rows if row["verdict"] != "ok" or len(rows) <= _MOST_CHECKS]
+    for row in shown:
+        case = f"{row['case']}, " * several
+        yield f"{row['verdict']:4}  {case}{row['check']}: {row['detail']}"
+    if passed := len(rows) - len(shown):
+        yield f"ok    {passed} checks, which {path} lists"
+
+
 def summarise(folder: str) -> None:
+    if (checks := Path(folder, "tables/checks.csv")).exists():
+        to_stderr("\n".join(_verdicts(checks)))
     if (report := Path(folder, "report.html").absolute()).exists():
         to_stderr(f"Open {report}; the figures and tables lie beside it")
 

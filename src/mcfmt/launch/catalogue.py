@@ -12,7 +12,7 @@ from mcfmt.jobs.job import as_path, later, stage, stored_in
 from mcfmt.launch import first_paper
 from mcfmt.papers import accuracy, two_step
 from mcfmt.papers.schema import AccuracyStudy, TwoStepStudy
-from mcfmt.pipeline.recipes import contents, forward, inverse, results
+from mcfmt.pipeline.recipes import amounts, contents, forward, inverse, results
 from mcfmt.report import page
 from mcfmt.study.plan import Plan, StudyFile
 from mcfmt.study.schema.common import Common
@@ -45,7 +45,7 @@ KINDS = {
     "tomography": Kind(
         Study,
         Plan,
-        (forward, inverse, results, first_paper),
+        (forward, amounts, inverse, results, first_paper),
         contents.check,
         _tomography,
         first_paper.tables,

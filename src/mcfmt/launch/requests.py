@@ -117,3 +117,6 @@ class TomographyRequests(Requests):
 
     def diffusion(self) -> Resources:
         return self.algebra(resources.diffusion_megabytes)
+
+    def fitting(self) -> Resources:
+        return self.algebra(resources.fitting_megabytes)

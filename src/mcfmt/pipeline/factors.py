@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mcfmt.analysis.rehearsal import Draw
 from mcfmt.data.greens import Factors, Greens
 from mcfmt.data.simulation import Simulation
 from mcfmt.fem import DIFFUSION_VERSION
@@ -21,12 +22,18 @@ from mcfmt.study.plan import Frame
 from mcfmt.transport.stacking import stack
 
 
-@stage(version=1)
+@stage(version=2)
 def stack_functions(
-    anatomy: Anatomy, optodes: Optodes, runs: Mapping[str, Sequence[Simulation]], exits: bool
+    anatomy: Anatomy,
+    optodes: Optodes,
+    runs: Mapping[str, Sequence[Simulation]],
+    exits: bool,
+    draw: Draw | None,
 ) -> Factors:
     """`exits` says that the sources' runs tallied the light that left the body."""
     (_, lit, sources), (_, seen, detectors) = anatomy.placed(optodes)
+    if draw:
+        detectors = [draw.optode(seen, detector) for detector in optodes["detector"]]
     return Factors(
         stack(names_of(sources), runs["source"], lit, detectors if exits else ()),
         stack(names_of(detectors), runs["detector"], seen),

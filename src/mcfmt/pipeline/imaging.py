@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcfmt.data.greens import Factors
-from mcfmt.data.measurements import Measurements
+from mcfmt.data.measurements import ErrorDraws, Measurements
+from mcfmt.inverse.deviation import deviation
 from mcfmt.inverse.lcurve import LCurve, choose, l_curve
 from mcfmt.inverse.reconstruct import Lambda, Reconstruction, solve
+from mcfmt.inverse.screening import without
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Penalty, Problem, Scales
 from mcfmt.io.formats.volumes import World
@@ -24,11 +26,22 @@ class Constraints:
     sparsity: float
 
 
-def equations(factors: Factors, data: Measurements, born: bool, noise: Noise | None) -> System:
-    if noise:
-        variance = noise.variance(data.values) + (0 if data.sigma is None else data.sigma**2)
-        data = data._with(sigma=np.sqrt(variance))
-    return System(Jacobian(*factors, data.pairs), data, born)
+def with_noise(data: Measurements, noise: Noise | None) -> Measurements:
+    if not noise:
+        return data
+    variance = noise.variance(data.values) + (0 if data.sigma is None else data.sigma**2)
+    return data._with(sigma=np.sqrt(variance))
+
+
+def equations(
+    factors: Factors, data: Measurements, born: bool, noise: Noise | None = None
+) -> System:
+    return System(Jacobian(*factors, data.pairs), with_noise(data, noise), born)
+
+
+def without_wild(data: Measurements, screened: Measurements) -> Measurements:
+    kept = set(screened.pairs)
+    return without(data, np.array([pair not in kept for pair in data.pairs]))
 
 
 def pose(
@@ -59,3 +72,18 @@ def find_image(
         Map(result.image, result.grid, f"yield in {units}, {origin} data", world),
         Map(result.sensitivity, result.grid, "relative sensitivity", world),
     )
+
+
+@stage(version=1)
+def map_deviation(
+    problem: Problem,
+    result: Reconstruction,
+    curve: LCurve,
+    errors: ErrorDraws,
+    constraints: Constraints,
+    world: World | None,
+) -> Map:
+    found = deviation(
+        problem, result, curve, errors.values, constraints.nonnegative, constraints.sparsity
+    )
+    return Map(found, result.grid, "standard deviation of the yield", world)

@@ -1,9 +1,11 @@
 """The stages that store what a study gives: its body, its optodes and its data."""
 
 import logging
+from collections.abc import Mapping
 
 import numpy as np
 
+from mcfmt.analysis.rehearsal import Instrument, uneven
 from mcfmt.analysis.scores import true_yield
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Channels, Measurements
@@ -13,10 +15,12 @@ from mcfmt.io.formats.lab import warn_of_left_out
 from mcfmt.jobs.job import stage
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.anatomy import Anatomy, Optodes
-from mcfmt.scene.region import per_tissue
+from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.study.validation import OPTODE_COLUMNS, place_optodes
 
 logger = logging.getLogger(__name__)
+
+_UNEVEN = 0.3, 4.0  # the background's deviation, and its correlation length in mm
 
 
 @stage(version=1)
@@ -44,17 +48,26 @@ def simulate_scan(
     factors: Factors,
     *,
     yield_per_concentration: float,
-    noise: float,
+    instrument: Instrument,
+    background: float | Mapping[str, float],
     excitation: bool,
     seed: tuple[int, ...],
 ) -> Measurements:
     jacobian = Jacobian(*factors)
     truth = true_yield(anatomy, yield_per_concentration, jacobian.grid)
+    if background:
+        named = background if isinstance(background, Mapping) else {}
+        levels = [0, *(named.get(t.name, 0) if named else background for t in anatomy.tissues)]
+        field = uneven(anatomy.grid, *_UNEVEN, np.random.default_rng([*seed, 1]))
+        truth += integrate(np.array(levels)[anatomy.labels] * field, anatomy.grid, jacobian.grid)
     clean = [jacobian @ per_tissue(truth, jacobian.tissue).ravel()]
     if not clean[0].any():
         raise InputError("no simulated fluorescence reaches a detector; use more photons")
-    clean += [jacobian._excitation()] if excitation else []
-    noisy = clean * (1 + noise * np.random.default_rng(seed).standard_normal(np.shape(clean)))
+    clean += [jacobian._excitation()] if excitation or instrument.leakage else []
+    counts = len(factors.excitation.names), len(factors.emission.names)
+    noisy = instrument.measure(clean, counts, np.random.default_rng(seed))[: 1 + excitation]
+    if not noisy[0].any():
+        raise InputError("no fluorescence is counted; raise the power, or give a read_noise")
     channels = Channels(list(jacobian.pairs), [""] * jacobian.shape[0], *noisy).screened(None)
     data = channels.measurements(calibrated=True, simulated=True)
     warn_of_left_out(data, "simulated data")

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mcfmt.analysis.checks.geometry import check_geometry
 from mcfmt.io.formats.lab import warn_of_left_out
 from mcfmt.report.figures.scene import body_and_optodes
 from mcfmt.report.figures.style import save
 from mcfmt.scene.anatomy import ROLES
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import show
+from mcfmt.study.layout import lit_layout
 from mcfmt.study.plan import Plan
 from mcfmt.study.validation import OPTODE_COLUMNS, place_optodes
 
@@ -36,6 +38,7 @@ def describe(plan: Plan) -> Iterator[str]:
         data = plan.scan("measurements")
         yield f"data: {len(data.pairs):,} measured pairs"
         warn_of_left_out(data, "data")
+        yield "{}: {}, {}".format(*check_geometry(*lit_layout(plan)))
 
 
 def draw(plan: Plan, output: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from mcfmt.analysis.rehearsal import Draw
 from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError
 from mcfmt.io.store.kinds import Labelled
@@ -42,6 +43,8 @@ class Setting:
     box: Box | None
     binning: int
     exits: bool
+    everywhere: bool | None = None  # data with a background need all of the body
+    draw: Draw | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +73,8 @@ def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
         box=study.region.box.solid() if study.region.box and not for_data else None,
         binning=1 if for_data else study.region.binning,
         exits=role == "source" and study.tallies_exits,
+        everywhere=(for_data and plan.has_background) or None,
+        draw=study.draw if for_data else None,
     )
     return Task(
         setting=setting,
@@ -92,18 +97,23 @@ def _packed(anatomy: Anatomy, setting: Setting) -> "Domain":
     """Jobs that share a process share the packed volume too, on the host and on the GPU."""
     from mcfmt.transport.packing import Domain
 
+    anatomy = setting.draw.body(anatomy) if setting.draw else anatomy
     volume = anatomy.without(setting.ignored).at(setting.wavelength)
-    box = anatomy.dye_bounds() if setting.purpose == "data" else setting.box
+    box = (
+        anatomy.dye_bounds()
+        if setting.purpose == "data" and not setting.everywhere
+        else setting.box
+    )
     return Domain.of(volume, region(volume, box, binning=setting.binning), exits=setting.exits)
 
 
 def experiment_of(anatomy: Anatomy, task: Task) -> "Experiment":
     from mcfmt.transport.experiment import Experiment
 
-    packed = _packed(anatomy, task.setting)
+    packed, draw = _packed(anatomy, task.setting), task.setting.draw
     return Experiment(
         packed,
-        place(packed.volume, task.optode),
+        (draw.optode if draw else place)(packed.volume, task.optode),
         seed=task.seed,
         purpose=task.setting.purpose,
         index=task.index,

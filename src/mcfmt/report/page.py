@@ -30,6 +30,9 @@ _MOST_WARNINGS, _MOST_ROWS = 50, 1000
 
 # By the start of a file's name; the first match counts.
 _CAPTIONS = {
+    "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
+    "`least` is the amount that this scan would tell from zero 19 times in 20.",
+    "checks": "Whether to believe the results.",
     "comparison": "Truth, where known, and each method's image, on one colour scale.",
     "overlay": "The yield above a tenth of its peak, over the anatomy.",
     "slices": "Three slices through the first target or, without one, the brightest voxel.",
@@ -46,6 +49,10 @@ _CAPTIONS = {
     "tissues": "The mean yield, and ∫ yield dV, in each tissue's part of the region.",
     "region_fit": "One yield fitted to each region, with the standard error from the misfit.",
     "concentration": "The dye in each tissue. `factor` is the image's value for 1 µmol/L.",
+    "fitted_optics": "Each tissue's μa and μs′ at excitation, fitted and stated, in 1/mm.",
+    "fitted_background": "The background, the leakage, and the noise that the residuals show.",
+    "fitted_optodes": "Each optode's gain and shift, as the excitation shows them.",
+    "wild_pairs": "The pairs that disagree with the rest, and were left out.",
     "left_out": "The pairs that were not used, and why.",
     "noise": "The standard deviation that Monte Carlo noise adds to each target's yield.",
     "sweep": "The targets' positions at each λ, from the data and from simulated uniform dye.",

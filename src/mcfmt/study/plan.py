@@ -6,7 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from mcfmt.data.measurements import Measurements
+import numpy as np
+
+from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.errors import concerning
 from mcfmt.io.formats.download import verify
 from mcfmt.io.formats.lab import read_channels
@@ -64,7 +66,8 @@ class Plan(StudyFile[Study]):
         super().__init__(study, path, data_dir)
         self._anatomies: dict[str, Anatomy] = {}
         self._listed: dict[str, list[Optode | None]] = {}
-        self._scans: dict[str, Measurements] = {}
+        self._channels: dict[str, Channels] = {}
+        self._scans: dict[tuple[str, bool], Measurements] = {}
 
     @cached_property
     def _geometry(self) -> tuple[Labels, Grid]:
@@ -126,16 +129,23 @@ class Plan(StudyFile[Study]):
     def optodes(self) -> dict[str, list[Optode]]:
         return {role: [optode for optode in self.listed(role) if optode] for role in ROLES}
 
-    def scan(self, key: str) -> Measurements:
-        """What the files under `measurements` or `calibration` hold."""
-        if key not in self._scans:
-            study, scan = self.study, getattr(self.study, key)
-            origin = self.data_dir / scan.file if scan.file else "cameras"
-            channels = (
+    def scan(self, key: str, *, excitation: bool = False) -> Measurements:
+        """What the files under `measurements` or `calibration` hold.
+
+        It has the excitation where the study uses that, or where that is asked for.
+        """
+        study, scan = self.study, getattr(self.study, key)
+        origin = self.data_dir / scan.file if scan.file else "cameras"
+        if key not in self._channels:
+            self._channels[key] = (
                 read_channels(Path(origin))
                 if scan.file
                 else self._rig.channels(scan, self.optodes["detector"])
             )
+        channels = self._channels[key]
+        lit = channels.excitation is not None and bool(np.any(channels.excitation > 0))
+        excitation = study.needs_excitation or (lit and (excitation or study.fits_body))
+        if (key, excitation) not in self._scans:
             roles = [
                 scans.Role(
                     role,
@@ -145,9 +155,9 @@ class Plan(StudyFile[Study]):
                 for role in ROLES
             ]
             with concerning(origin):
-                data = scans.arranged(channels, scan, roles, excitation=study.needs_excitation)
-            self._scans[key] = data._with(calibrated=study.measurements.calibrated)
-        return self._scans[key]
+                data = scans.arranged(channels, scan, roles, excitation=excitation)
+            self._scans[key, excitation] = data._with(calibrated=study.measurements.calibrated)
+        return self._scans[key, excitation]
 
     @property
     def pairs(self) -> int:
@@ -184,9 +194,15 @@ class Plan(StudyFile[Study]):
             if name in wanted and not (name == "mc" and self.study.mc2)
         ]
 
+    @property
+    def has_background(self) -> bool:
+        simulated = self.study.measurements.simulated
+        return bool(simulated and simulated.background)
+
     def bins(self, case: str, folder: str) -> int:
         if folder == "data":
-            return region_of(self.grid, self.anatomy(case).dye_bounds(), 1).size
+            box = None if self.has_background else self.anatomy(case).dye_bounds()
+            return region_of(self.grid, box, 1).size
         return self.region.size
 
     def numbers(self, role: str) -> list[str]:

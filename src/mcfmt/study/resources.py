@@ -65,6 +65,11 @@ def diffusion_megabytes(plan: Plan, attempt: int) -> int:
     return algebra_megabytes(plan, attempt) + _megabytes(300 * plan.voxels, attempt)
 
 
+def fitting_megabytes(plan: Plan, attempt: int) -> int:
+    """Three dense tables of pairs by about two thousand unknowns, beside the rest."""
+    return diffusion_megabytes(plan, attempt) + _megabytes(48_000 * plan.pairs, attempt)
+
+
 def peak_bytes(plan: Plan, cores: int) -> float:
     """A realistic figure for one machine, where the requests above are cautious ones."""
     sources, detectors, bins = _counts(plan)

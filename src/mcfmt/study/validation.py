@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mcfmt.analysis.amounts.cells import mask_of
 from mcfmt.errors import InputError, concerning
+from mcfmt.inverse.screening import FEWEST_PAIRS
 from mcfmt.io.formats.mcx.output import count_gates
 from mcfmt.io.formats.volumes import read_image
 from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
@@ -23,7 +25,7 @@ def validate(plan: Plan) -> None:
     study = plan.study
     for case in study.cases:
         anatomy = plan.anatomy(case)
-        if study.measurements.simulated and anatomy.dye_bounds() is None:
+        if study.measurements.simulated and not (anatomy.dye_bounds() or plan.has_background):
             raise InputError(
                 f"measurements.simulated: {case} has no dye; give a tissue a concentration"
             )
@@ -34,6 +36,7 @@ def validate(plan: Plan) -> None:
         tissue = tissue_volume(anatomy.at("excitation"), grid)
     _check_targets(plan, anatomy, grid, tissue > 0)
     _check_scans(plan)
+    _check_amounts(plan, anatomy)
     _check_region_fit(plan, anatomy)
     if study.backdrop:
         with concerning("backdrop"):
@@ -62,8 +65,27 @@ def _check_scans(plan: Plan) -> None:
                 noise = getattr(getattr(plan.study, section), "noise", None)
                 if noise and data.sigma is None and not noise.variance(data.values).all():
                     raise InputError(f"{section}.noise: it is zero for a value of 0; add a floor")
-    if settings.lam == "discrepancy" and not (settings.noise or has_sigma):
+    can_tell = plan.pairs >= FEWEST_PAIRS
+    if settings.lam == "discrepancy" and not (settings.noise or has_sigma or can_tell):
         raise InputError("reconstruction.lambda: discrepancy needs the noise; add that key")
+
+
+def _check_amounts(plan: Plan, anatomy: Anatomy) -> None:
+    study, volume = plan.study, anatomy.at("excitation")
+    if study.fits_body and plan.pairs < FEWEST_PAIRS:
+        key = "amounts" if study.amounts else "uncertain"
+        raise InputError(f"{key}: the scan has {plan.pairs} pairs; give at least {FEWEST_PAIRS}")
+    for name, place in study.amounts.items():
+        with concerning(f"amounts.{name}"):
+            mask_of(place.mask(anatomy), volume, plan.region)
+    if study.uncertain and study.uncertain.background and study.region.box:
+        inside = tissue_volume(volume, plan.region).sum() / tissue_volume(volume, volume.grid).sum()
+        if inside < 0.95:
+            logger.warning(
+                "uncertain.background: none is sought outside region.box, where %.0f%% of the body "
+                "lies; let the box reach 5 mm beyond the optodes",
+                100 * (1 - inside),
+            )
 
 
 def place_optodes(anatomy: Anatomy, optodes: Optodes) -> list[dict[str, Any]]:

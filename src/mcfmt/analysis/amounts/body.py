@@ -78,7 +78,9 @@ def fit_excitation(problem: Problem, light: Light) -> Body:
     for _ in range(_MOST_STEPS):
         now = light.departure
         terms, explained = _terms(problem, light)
-        found = fit(left() + explained, terms, scatter, 2 if found else 5, found.terms if found else None)
+        found = fit(
+            left() + explained, terms, scatter, 2 if found else 5, found.terms if found else None
+        )
         scatter, after = found.scatter, now
         if uncertain.optics:
             after = stepped(now, found.coefficients["optics"], uncertain.optics)

@@ -17,8 +17,6 @@ from mcfmt.scene.volume import Volume
 
 Indices = NDArray[np.intp]
 
-MOST_REGIONS = 30
-
 
 def mask_of(region: Shape | ArrayLike, volume: Volume, grid: Grid) -> Mask:
     """A region's voxels of tissue. Some must lie in `grid`, where dye is sought."""
@@ -71,7 +69,7 @@ class Cells:
         return clustered(index * self.grid.voxel, self.grid.voxel, self.most)
 
     def _per_cell(self, per_bin: Floats) -> Floats:
-        return np.bincount(self._clusters[0], per_bin[self._bins])
+        return np.bincount(self._clusters[0], per_bin[self._bins]).astype(float)
 
     @cached_property
     def volumes(self) -> Floats:

@@ -114,7 +114,8 @@ class Dye:
     def _nuisances(
         self, scatter: Scatter, image: Floats | None, earlier: Fit | None
     ) -> dict[str, Term]:
-        problem, sizes, terms = self.problem, scatter.sizes, {}
+        problem, sizes = self.problem, scatter.sizes
+        terms: dict[str, Term] = {}
         if self.background:
             terms |= self.background.terms(self.model, sizes, earlier)
         if problem.uncertain.leakage:
@@ -134,7 +135,8 @@ class Dye:
         return terms | self._of_the_body(image, signal)
 
     def _of_the_body(self, image: Floats, signal: Floats) -> dict[str, Term]:
-        problem, body, terms = self.problem, self.body, {}
+        problem, body = self.problem, self.body
+        terms: dict[str, Term] = {}
         if not (problem.uncertain.optics or problem.uncertain.optodes):
             return terms
         _, optics, *shifts = body.light.fluorescence(image, problem.pairs)

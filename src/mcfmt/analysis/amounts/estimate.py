@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mcfmt.analysis.amounts.background import LEVELS
 from mcfmt.analysis.amounts.body import Body
-from mcfmt.analysis.amounts.cells import MOST_REGIONS, mask_of
+from mcfmt.analysis.amounts.cells import mask_of
 from mcfmt.analysis.amounts.dye import OF_DYE
 from mcfmt.analysis.amounts.intervals import Amount, amounts_of, common_error
 from mcfmt.analysis.amounts.problem import Problem
@@ -16,7 +16,7 @@ from mcfmt.analysis.amounts.search import Search
 from mcfmt.data.greens import Factors, Greens
 from mcfmt.data.measurements import ErrorDraws, Measurements
 from mcfmt.data.noise import Noise
-from mcfmt.data.uncertain import Uncertain
+from mcfmt.data.uncertain import MOST_REGIONS, Uncertain
 from mcfmt.errors import InputError, concerning, number, whole_number
 from mcfmt.inverse.screening import Misfit, misfit_of, without
 from mcfmt.scene.optodes import Detector, Source, names_of
@@ -26,7 +26,7 @@ from mcfmt.scene.volume import Volume
 
 Value = tuple[float, float]  # with its standard error
 
-_DRAWS = 24
+_DRAWS = 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -153,7 +153,7 @@ def _optics(search: Search) -> dict[int, dict[str, Value]]:
 
 
 def _cleaned(search: Search) -> tuple[Measurements, ErrorDraws]:
-    """The light of the dye above its tissues' levels, in the fitted body, and what error is left."""
+    """The light of the dye above its tissues' levels, in the fitted body, and its errors."""
     found, data, random = search.found, search.problem.data, search.random
     kept = tuple(start for start in OF_DYE if start not in LEVELS)
     if not search.problem.uncertain.background:

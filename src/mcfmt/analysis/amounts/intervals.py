@@ -11,13 +11,14 @@ from mcfmt.analysis.amounts.dye import OF_DYE, as_noise
 from mcfmt.analysis.amounts.search import Search
 from mcfmt.analysis.noise import effects_of_noise
 from mcfmt.inverse.mixed import Covariance
+from mcfmt.scene.region import per_tissue
 from mcfmt.scene.vectors import Floats, Vector, point
 
 # What no residual can show, since it scales all pairs alike: the voxels' steps and bins, g, n, and
 # the modelled excitation. With the true optics given, amounts are off by about this share.
 MODEL_ERROR = 0.04
 _OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
-_TAILS = (0.025, 0.5, 0.975)
+TAILS = (0.025, 0.5, 0.975)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +36,8 @@ class Amount:
     centroid: Vector
     least: float
     _photon_noise: float = field(repr=False)
+    _seen: float = field(repr=False)  # its sensitivity, over that of a well-seen place
+    _outside: float = field(repr=False)  # the share of it that lies beyond the grid
     _draws: Floats = field(repr=False)
 
 
@@ -52,6 +55,7 @@ def amounts_of(search: Search) -> list[Amount]:
     if not (lumps := search.lumps):
         return []
     random, count = search.random, len(lumps.amounts)
+    sensitivity = _sensitivity(search)
     # A noise that is estimated from few residuals makes the errors Student's.
     freedom = max(search.found.scatter.freedom, 2)
     tails = np.sqrt(freedom / random.chisquare(freedom, count))
@@ -63,7 +67,7 @@ def amounts_of(search: Search) -> list[Amount]:
         draws = np.sum(lumps.amounts * np.transpose(inside), axis=1)
         draws = np.median(draws) + (draws - np.median(draws)) * tails
         draws *= scale
-        low, middle, high = np.quantile(draws, _TAILS).tolist()
+        low, middle, high = np.quantile(draws, TAILS).tolist()
         found.append(
             Amount(
                 amount=middle,
@@ -72,10 +76,20 @@ def amounts_of(search: Search) -> list[Amount]:
                 centroid=_centroid(search, number),
                 least=_least(search, number),
                 _photon_noise=photons,
+                _seen=float(np.average(sensitivity, weights=cells.in_bins)),
+                _outside=float(1 - cells.in_bins.sum() / (cells.mask.sum() * cells.fine.voxel**3)),
                 _draws=draws,
             )
         )
     return found
+
+
+def _sensitivity(search: Search) -> Floats:
+    """To an amount in each bin, over that which a tenth of the body exceeds."""
+    tissue = search.dye.model.tissue.ravel()
+    squares = search.dye.model._squared_column_norms(1 / search.found.covariance.variance)
+    norms = per_tissue(np.sqrt(squares), tissue)
+    return norms / (np.quantile(norms[tissue > 0], 0.9) or norms.max())
 
 
 def _centroid(search: Search, number: int) -> Vector:
@@ -129,4 +143,4 @@ def _least(search: Search, number: int) -> float:
             lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
         )
 
-    return passing(0.95, passing(_TAILS[-1], 0))
+    return passing(0.95, passing(TAILS[-1], 0))

@@ -10,7 +10,7 @@ from mcfmt.analysis.amounts.body import Body, as_stated, fit_excitation, stepped
 from mcfmt.analysis.amounts.cells import Cells
 from mcfmt.analysis.amounts.dye import Dye, as_noise
 from mcfmt.analysis.amounts.problem import Problem
-from mcfmt.analysis.shadow import MATTERS, shadow
+from mcfmt.analysis.shadow import MATTERS, USUAL_ABSORPTION, shadow_of_both
 from mcfmt.inverse.lumps import Posterior
 from mcfmt.scene.shapes import Mask, Sphere
 from mcfmt.scene.vectors import Floats, point
@@ -68,7 +68,9 @@ class Search:
         return image if image.any() else image + 1
 
     def _refit(self, rounds: int) -> None:
-        self.found = self.dye.fit(self.regions, self.shapes, self.image(), self.found, rounds, shaped=bool(self.lumps))
+        self.found = self.dye.fit(
+            self.regions, self.shapes, self.image(), self.found, rounds, shaped=bool(self.lumps)
+        )
 
     def _sample(self, *skipped: str, **effort: int) -> None:
         if self.regions:
@@ -84,8 +86,7 @@ class Search:
         self._sample("texture", swarm=96, generations=2)
         self._refit(4)
         self._follow_the_fluorescence()
-        if absorption:
-            self._shade(absorption)
+        self._shade(absorption)
         self._sample(swarm=256, generations=8)
 
     def _follow_the_fluorescence(self) -> None:
@@ -110,16 +111,21 @@ class Search:
             self._add(mask & ~self._taken)
             self._refit(3)
 
-    def _shade(self, absorption: tuple[float, float]) -> None:
+    def _shade(self, absorption: tuple[float, float] | None) -> None:
         """Put the dye's own absorption into the body, which makes more dye necessary."""
         problem, model, before = self.problem, self.problem.jacobian, 0.0
         for turn in range(_MOST_TURNS):
             image = self.lump_image().reshape(model.grid.shape)
-            bands = np.multiply.outer(absorption, image)
-            each = zip(bands, (problem.lit, problem.seen), strict=True)
-            kept = np.prod([1 - shadow(mua, model.tissue, model.grid, body) for mua, body in each])
-            self.shadow, total = 1 - float(kept), float(np.sum(image * model.tissue))
-            if self.shadow < MATTERS or abs(total - before) < _DYE_SETTLED * total:
+            bands = np.multiply.outer(absorption or USUAL_ABSORPTION, image)
+            self.shadow = shadow_of_both(
+                bands, model.tissue, model.grid, (problem.lit, problem.seen)
+            )
+            total = float(np.sum(image * model.tissue))
+            if (
+                not absorption
+                or self.shadow < MATTERS
+                or abs(total - before) < _DYE_SETTLED * total
+            ):
                 return
             before, body = total, self.dye.body
             light = problem.response.at(replace(body.light.departure, absorption=bands))

@@ -20,7 +20,7 @@ from mcfmt.scene.medium import Medium
 FORMAT_VERSION = 1
 KINDS = (
     "simulation", "seeds", "measurements", "reconstruction", "greens", "jacobian", "lcurve",
-    "anatomy",
+    "anatomy", "errors",
 )  # fmt: skip
 FLUENCE, FRACTION = "1/mm^2", "1"
 _MEDIUM = np.dtype([(field.name, "f8") for field in fields(Medium)])

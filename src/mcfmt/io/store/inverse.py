@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcfmt.data.measurements import Measurements
+from mcfmt.data.measurements import ErrorDraws, Measurements
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
 from mcfmt.inverse.tikhonov import Scales, Subspace
@@ -62,6 +62,16 @@ def read_measurements(path: str | Path) -> Measurements:
             calibrated=bool(file.attrs["calibrated"]),
             simulated=bool(file.attrs["simulated"]),
         )
+
+
+def write_errors(path: str | Path, errors: ErrorDraws, **extra: Any) -> None:
+    with writing(path, "errors", **extra) as file:
+        put(file, "values", errors.values, "as fluorescence")
+
+
+def read_errors(path: str | Path) -> ErrorDraws:
+    with reading(path, "errors") as file:
+        return ErrorDraws(get(file, "values"))
 
 
 def write_lcurve(path: str | Path, curve: LCurve, **extra: Any) -> None:

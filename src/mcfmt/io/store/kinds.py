@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.data.greens import Factors, Greens
-from mcfmt.data.measurements import Measurements
+from mcfmt.data.measurements import ErrorDraws, Measurements
 from mcfmt.data.simulation import Seeds, Simulation
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
@@ -22,6 +22,7 @@ _FORMATS: dict[str, tuple[type, Callable[..., None], Callable[..., Any]]] = {
     "anatomy": (Anatomy, forward.write_anatomy, forward.read_anatomy),
     "greens": (Greens, forward.write_greens, forward.read_greens),
     "jacobian": (Factors, forward.write_factors, forward.read_factors),
+    "errors": (ErrorDraws, inverse.write_errors, inverse.read_errors),
     "lcurve": (LCurve, inverse.write_lcurve, inverse.read_lcurve),
 }
 

@@ -28,6 +28,9 @@ def shown(jobs: Jobs) -> Iterator[Any]:
     plan, study = jobs.plan, jobs.plan.study
     yield forward.optodes(jobs)
     yield results.yields(jobs)
+    yield results.checks(jobs)
+    if study.fits_body:
+        yield results.amount_tables(jobs)
     if plan.can_fit():
         yield results.linear_fit(jobs)
     for case in study.cases:
@@ -40,6 +43,7 @@ def shown(jobs: Jobs) -> Iterator[Any]:
         for method in study.methods:
             wanted = {
                 inverse.reconstruct: True,
+                inverse.deviation: study.fits_body,
                 results.figures: True,
                 results.noise: method in plan.folders,
                 inverse.region_fit: study.region_fit,

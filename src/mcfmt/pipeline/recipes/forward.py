@@ -7,6 +7,7 @@ from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.data.simulation import Simulation
 from mcfmt.data.table import Table
+from mcfmt.io.store.forward import read_factors
 from mcfmt.jobs.graph import Graph, recipe
 from mcfmt.jobs.job import InputFile, altered, as_path, later
 from mcfmt.pipeline import dispatch, factors, inputs, tracing
@@ -102,7 +103,11 @@ def functions(jobs: Jobs, case: str, folder: str) -> dict[str, list[Simulation]]
 def jacobian(jobs: Jobs, case: str, folder: str) -> Factors:
     plan = jobs.plan
     return later(factors.stack_functions)(
-        anatomy(jobs, case), plan.optodes, functions(jobs, case, folder), plan.study.tallies_exits
+        anatomy(jobs, case),
+        plan.optodes,
+        functions(jobs, case, folder),
+        plan.study.tallies_exits,
+        plan.study.draw if folder == "data" else None,
     )
 
 
@@ -133,6 +138,10 @@ def diffusion(jobs: Jobs, case: str) -> Factors:
     )
 
 
+def with_errors(factors: Factors, *, stderr: bool = False, noise: bool = False) -> Factors:
+    return altered(factors, read=partial(read_factors, stderr=stderr, noise=noise))
+
+
 def model(jobs: Jobs, case: str, method: str) -> Factors:
     if method in jobs.plan.folders:
         return jacobian(jobs, case, method)
@@ -142,13 +151,13 @@ def model(jobs: Jobs, case: str, method: str) -> Factors:
 @recipe(data="{case}/measurements.h5")
 def simulate_measurements(jobs: Jobs, case: str) -> Measurements:
     study = jobs.plan.study
-    assert study.dye
     assert study.measurements.simulated
     return later(inputs.simulate_scan)(
         anatomy(jobs, case),
         jacobian(jobs, case, "data"),
-        yield_per_concentration=study.dye.yield_per_concentration,
-        noise=study.measurements.simulated.noise,
+        yield_per_concentration=study.dye.yield_per_concentration if study.dye else 0,
+        instrument=study.measurements.simulated.instrument(),
+        background=study.measurements.simulated.background,
         excitation=study.needs_excitation,
         seed=(study.seed, *case.encode()),
     )

@@ -1,28 +1,22 @@
 """From a Jacobian and the data to images."""
 
 from mcfmt.analysis.scores import Scored, Target
-from mcfmt.data.measurements import Measurements
 from mcfmt.data.table import Table
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
-from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem
 from mcfmt.jobs.graph import recipe
 from mcfmt.jobs.job import later
 from mcfmt.jobs.products import Map
 from mcfmt.pipeline import calibration, imaging
-from mcfmt.pipeline.recipes import forward
+from mcfmt.pipeline.recipes import amounts, forward
 from mcfmt.pipeline.recipes.forward import Jobs
-
-
-def system(jobs: Jobs, case: str, method: str, data: Measurements) -> System:
-    keys = jobs.plan.study.reconstruction
-    return later(imaging.equations)(forward.model(jobs, case, method), data, keys.born, keys.noise)
 
 
 def problem(jobs: Jobs, case: str, method: str, curve: LCurve | None = None) -> Problem:
     keys = jobs.plan.study.reconstruction
-    equations = system(jobs, case, method, forward.measurements(jobs, case))
+    model, data = amounts.model(jobs, case, method), amounts.data(jobs, case, method)
+    equations = later(imaging.equations)(model, data, keys.born)
     return later(imaging.pose)(equations, keys.penalty, keys.depth_weighting, curve)
 
 
@@ -33,7 +27,7 @@ def constraints(jobs: Jobs) -> imaging.Constraints:
 
 @recipe(curve="{case}/{method}/lcurve.h5")
 def lcurve(jobs: Jobs, case: str, method: str) -> LCurve:
-    down_to_noise = jobs.plan.study.reconstruction.lam == "discrepancy"
+    down_to_noise = jobs.plan.study.lam == "discrepancy"
     return later(imaging.trace_lcurve)(problem(jobs, case, method), down_to_noise)
 
 
@@ -44,7 +38,7 @@ def lcurve(jobs: Jobs, case: str, method: str) -> LCurve:
 )
 def reconstruct(jobs: Jobs, case: str, method: str) -> tuple[Reconstruction, Map, Map]:
     curve, plan = lcurve(jobs, case, method), jobs.plan
-    posed, lam = problem(jobs, case, method, curve), plan.study.reconstruction.lam
+    posed, lam = problem(jobs, case, method, curve), plan.study.lam
     return later(imaging.find_image)(posed, curve, lam, constraints(jobs), plan.world)
 
 
@@ -68,30 +62,33 @@ def all_scored(jobs: Jobs) -> list[Scored]:
 def region_fit(jobs: Jobs, case: str, method: str) -> Table:
     own, usual = jobs.plan.study.region_fit, jobs.plan.study.reconstruction
     assert own
+    data, kept = forward.measurements(jobs, case), amounts.data(jobs, case, method)
     equations = later(imaging.equations)(
-        forward.model(jobs, case, method),
-        forward.measurements(jobs, case),
+        amounts.model(jobs, case, method),
+        later(imaging.without_wild)(data, kept),
         usual.born if own.born is None else own.born,
         own.noise or usual.noise,
     )
     return later(calibration.tabulate_regions)(equations, forward.anatomy(jobs, case), own.regions)
 
 
-def scale(jobs: Jobs, case: str, method: str) -> tuple[float, float | None]:
-    """The image's value for 1 µmol/L, and its error where a reference scan gives it."""
-    keys = jobs.plan.study.calibration
-    assert keys
-    if keys.factor:
-        return keys.factor, None
-    reference = system(jobs, case, method, forward.import_reference(jobs)[0])
-    anatomy = forward.anatomy(jobs, case)
-    return later(calibration.fit_factor)(reference, anatomy, keys.concentrations or {})
+@recipe(nifti="{case}/{method}/yield_sd.nii.gz")
+def deviation(jobs: Jobs, case: str, method: str) -> Map:
+    curve = lcurve(jobs, case, method)
+    return later(imaging.map_deviation)(
+        problem(jobs, case, method, curve),
+        reconstruct(jobs, case, method)[0],
+        curve,
+        amounts.fit_body(jobs, case, method)[2],
+        constraints(jobs),
+        jobs.plan.world,
+    )
 
 
 @recipe(
     nifti="{case}/{method}/concentration.nii.gz", table="tables/concentration_{case}_{method}.csv"
 )
 def concentration(jobs: Jobs, case: str, method: str) -> tuple[Map, Table]:
-    return later(calibration.to_concentration)(
-        scored(jobs, case, method), scale(jobs, case, method), jobs.plan.world
-    )
+    scale = amounts.scale(jobs, case, method)
+    assert scale
+    return later(calibration.to_concentration)(scored(jobs, case, method), scale, jobs.plan.world)

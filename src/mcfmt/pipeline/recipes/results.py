@@ -1,22 +1,59 @@
 """From images to tables and figures."""
 
-from functools import partial
+import itertools
 from typing import Any
 
+from mcfmt.analysis.checks import Check
+from mcfmt.analysis.checks.geometry import check_geometry
 from mcfmt.data.greens import Factors
 from mcfmt.data.table import Table
 from mcfmt.io.formats.volumes import files_of_image
-from mcfmt.io.store.forward import read_factors
 from mcfmt.jobs.graph import figure, recipe
-from mcfmt.jobs.job import InputFile, altered, later
-from mcfmt.pipeline import drawing, scoring
-from mcfmt.pipeline.recipes import forward, inverse
-from mcfmt.pipeline.recipes.forward import Jobs
+from mcfmt.jobs.job import InputFile, as_path, later
+from mcfmt.pipeline import drawing, findings, quantifying, scoring
+from mcfmt.pipeline.recipes import amounts, forward, inverse
+from mcfmt.pipeline.recipes.forward import Jobs, with_errors
+from mcfmt.study.layout import lit_layout
 from mcfmt.study.plan import Plan
 
 
-def with_errors(factors: Factors, *, stderr: bool = False, noise: bool = False) -> Factors:
-    return altered(factors, read=partial(read_factors, stderr=stderr, noise=noise))
+@recipe(
+    table="tables/amounts.csv",
+    optics="tables/fitted_optics.csv",
+    optodes="tables/fitted_optodes.csv",
+    background="tables/fitted_background.csv",
+    figure=figure("amounts", lambda plan: bool(plan.study.amounts)),
+)
+def amount_tables(jobs: Jobs) -> Any:
+    study = jobs.plan.study
+    return later(findings.tabulate_amounts)(amounts.findings(jobs), study.name, study.is_calibrated)
+
+
+def geometry(jobs: Jobs) -> Check:
+    if jobs.plan.study.measurements.simulated:
+        return Check("geometry", "ok", "the data are simulated from the study's own optodes")
+    return later(check_geometry)(*lit_layout(jobs.plan))
+
+
+@recipe(table="tables/checks.csv", wild="tables/wild_pairs.csv")
+def checks(jobs: Jobs) -> tuple[Table, Table]:
+    plan, study = jobs.plan, jobs.plan.study
+
+    def of_image(case: str, method: str) -> list[Check]:
+        return later(findings.checks_of_image)(
+            inverse.scored(jobs, case, method),
+            as_path(noise(jobs, case, method)) if method in plan.folders else None,
+            later(quantifying.absorption_of)(study.dye, amounts.scale(jobs, case, method)),
+            study.is_calibrated,
+        )
+
+    subjects = [] if study.amounts else itertools.product(study.cases, study.methods)
+    return later(findings.tabulate_checks)(
+        dict.fromkeys(study.cases, geometry(jobs)),
+        amounts.findings(jobs),
+        [(subject, of_image(*subject)) for subject in subjects],
+        len(study.methods),
+    )
 
 
 @recipe(targets="tables/targets.csv", tissues="tables/tissues.csv")
@@ -36,7 +73,7 @@ def sweep(jobs: Jobs, case: str, method: str) -> Table:
         inverse.scored(jobs, case, method),
         inverse.problem(jobs, case, method, curve),
         curve,
-        (keys.lam, *keys.sweep),
+        (jobs.plan.study.lam, *keys.sweep),
         inverse.constraints(jobs),
     )
 
@@ -48,7 +85,7 @@ def noise(jobs: Jobs, case: str, method: str) -> Table:
         inverse.scored(jobs, case, method),
         inverse.problem(jobs, case, method, curve),
         curve,
-        with_errors(forward.model(jobs, case, method), noise=True),
+        with_errors(amounts.model(jobs, case, method), noise=True),
         with_errors(forward.jacobian(jobs, case, "data"), noise=True) if simulated else None,
     )
 

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from mcfmt.analysis.rehearsal import Instrument, counts_for
 from mcfmt.errors import InputError
 from mcfmt.scene.camera import View
 from mcfmt.study.schema.base import Count, NonNegative, Photons, Point, Positive, Section
@@ -14,6 +15,38 @@ class Simulated(Section):
     """Standard deviation of the Gaussian noise, relative to each value."""
     photons: Photons | None = None
     """Photons for each of the data's own Green's functions, if not the study's `photons`."""
+    power: Positive | None = None
+    """Each source's power in mW. With it, the light is counted: it has shot and read noise."""
+    exposure: Positive = 1.0
+    """The time in seconds for which each pair is counted."""
+    wavelength: Annotated[Positive, Field(ge=200, le=3000)] = 750.0
+    """In nm, for a photon's energy."""
+    efficiency: Annotated[Positive, Field(le=1)] = 0.1
+    """Counts for each photon that a detector collects: its filters and its quantum efficiency."""
+    read_noise: NonNegative = 5.0
+    """The standard deviation of each reading, in counts."""
+    background: NonNegative | dict[str, NonNegative] = 0.0
+    """The yield in 1/mm throughout the body, or by tissue. It varies by 30% over 4 mm."""
+    leakage: Annotated[NonNegative, Field(lt=1)] = 0.0
+    """The share of the excitation that passes the fluorescence filter."""
+    gains: Annotated[NonNegative, Field(le=1)] = 0.0
+    """The standard deviation of each optode's log gain."""
+    drawn: bool = True
+    """With `uncertain`, draw the data's optics and optodes from it, by the study's seed."""
+
+    @model_validator(mode="after")
+    def _counts_only_with_power(self) -> Self:
+        for key in ("exposure", "wavelength", "efficiency", "read_noise"):
+            if not self.power and getattr(self, key) != Simulated.model_fields[key].default:
+                raise InputError(f"{key} has no effect without power; add that, in mW")
+        return self
+
+    def instrument(self) -> Instrument:
+        counts = self.power and counts_for(
+            self.power, self.exposure, self.wavelength, self.efficiency
+        )
+        sizes = self.model_dump(include={"read_noise", "leakage", "gains"})
+        return Instrument(relative=self.noise, counts=counts, **sizes)
 
 
 class Frames(Section):
@@ -87,9 +120,13 @@ class Calibration(Scan):
     """The dye in the reference scan of `file` or `cameras`, in µmol/L by tissue."""
     factor: Positive | None = None
     """The image's value for 1 µmol/L, as another study found it, in place of a reference scan."""
+    factor_stderr: Positive | None = None
+    """Its standard error, which then counts in the intervals of pmol."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         self.require_one("factor", "file", "cameras")
         self.require_one("factor", "concentrations")
+        if self.factor_stderr and self.factor_stderr >= (self.factor or 0):
+            raise InputError("factor_stderr needs a factor that is larger; give one")
         return self

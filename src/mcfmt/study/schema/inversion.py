@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
+from mcfmt.data import noise
 from mcfmt.errors import InputError
 from mcfmt.scene.vectors import Floats
 from mcfmt.study.schema.base import NonNegative, Positive, Section
@@ -19,7 +19,10 @@ class Noise(Section):
     """A standard deviation in the data's units, such as the read noise."""
 
     def variance(self, values: Floats) -> Floats:
-        return (self.relative * values) ** 2 + self.shot * np.abs(values) + self.floor**2
+        return self.stated()._variance(values)
+
+    def stated(self) -> noise.Noise:
+        return noise.Noise(**dict(self))
 
     @model_validator(mode="after")
     def _is_not_zero(self) -> Self:
@@ -29,9 +32,10 @@ class Noise(Section):
 
 
 class Inversion(Section):
-    lam: Positive | Literal["lcurve", "discrepancy"] = Field("lcurve", alias="lambda")
+    lam: Positive | Literal["auto", "lcurve", "discrepancy"] = Field("auto", alias="lambda")
     """λ, relative to the Jacobian's largest squared singular value; or `lcurve` for the corner; or
-    `discrepancy` for a misfit as large as the noise."""
+    `discrepancy` for a misfit as large as the noise, which is estimated if none is given. `auto`
+    is the latter with `amounts` or `uncertain`, and where the L-curve has no corner."""
     penalty: Literal["identity", "gradient"] = "identity"
     """Γ: penalise the yield itself, or its differences between neighbouring voxels."""
     born: bool = False
@@ -47,13 +51,20 @@ class Inversion(Section):
     sweep: list[Positive] = Field(default_factory=list)
     """Further values of λ at which to locate the targets, beside a control with uniform dye."""
 
+    def for_screening(self) -> "Inversion":
+        """Only what decides a scan's wild pairs and weights."""
+        kept = {"born", "noise"} | ({"lam"} if self.lam == "discrepancy" else set())
+        kept |= {"lam", "penalty", "depth_weighting"} if self.lam == "auto" else set()
+        plain = Inversion.model_validate({"lambda": "lcurve"})
+        return plain.model_copy(update={name: getattr(self, name) for name in kept})
+
     @field_validator("lam", mode="wrap")
     @classmethod
     def _one_message(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
         try:
             return handler(value)
         except ValueError:
-            cure = "give a positive number, lcurve or discrepancy"
+            cure = "give a positive number, auto, lcurve or discrepancy"
             raise InputError(f"is {value!r}; {cure}") from None
 
 

@@ -1,12 +1,16 @@
 """Keys of a study that makes an image."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from mcfmt.analysis.rehearsal import Draw
+from mcfmt.data.noise import Noise
+from mcfmt.data.uncertain import MOST_REGIONS
 from mcfmt.errors import InputError
 from mcfmt.study.schedule import Strategy
+from mcfmt.study.schema.amounts import Place, Uncertain
 from mcfmt.study.schema.base import (
     Count,
     FolderName,
@@ -115,6 +119,10 @@ class Study(Body, Common):
     """The fluorescence data."""
     reconstruction: Inversion = Inversion()
     """How the image is computed."""
+    amounts: dict[str, Place] = Field(default_factory=dict, max_length=MOST_REGIONS)
+    """Regions, by name, in which to measure the dye, with intervals."""
+    uncertain: Uncertain | None = None
+    """What is not known of the body and the instrument. It is fitted, and counts in intervals."""
     region_fit: RegionFit | None = None
     """Also fit one yield to each of these regions."""
     calibration: Calibration | None = None
@@ -133,18 +141,58 @@ class Study(Body, Common):
         return self.reconstruction.born or bool(self.region_fit and self.region_fit.born)
 
     @property
+    def fits_body(self) -> bool:
+        return bool(self.amounts or self.uncertain)
+
+    @property
+    def screens(self) -> bool:
+        """Simulated data have no wild pairs, so they are screened only for their noise."""
+        keys = self.reconstruction
+        needs_noise = keys.lam == "auto" or (keys.lam == "discrepancy" and not keys.noise)
+        return not self.fits_body and (needs_noise or not self.measurements.simulated)
+
+    @property
+    def lam(self) -> Any:
+        wanted = self.reconstruction.lam
+        return "discrepancy" if wanted == "auto" and self.fits_body else wanted
+
+    @property
+    def least_noise(self) -> Noise | None:
+        if noise := self.reconstruction.noise:
+            return noise.stated()
+        simulated = self.measurements.simulated
+        return simulated.instrument().noise if simulated and simulated.power else None
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.measurements.calibrated or self.measurements.simulated)
+
+    @property
+    def draw(self) -> Draw | None:
+        """How the body of simulated data departs from the stated one."""
+        keys, simulated = self.uncertain, self.measurements.simulated
+        if keys and simulated and simulated.drawn and (keys.optics or keys.optodes):
+            return Draw(keys.optics, keys.optodes, self.seed)
+        return None
+
+    @property
     def tallies_exits(self) -> bool:
         """With measured data always, so that trying the Born ratio traces no photons."""
-        return self.needs_excitation or not self.measurements.simulated
+        simulated = self.measurements.simulated
+        leaks = (simulated and simulated.leakage) or (self.uncertain and self.uncertain.leakage)
+        return self.needs_excitation or not simulated or bool(leaks)
 
     def mentions(self) -> dict[str, Iterable[str]]:
         regions = self.region_fit.regions if self.region_fit else {}
+        background = self.measurements.simulated and self.measurements.simulated.background
         return {
             **super().mentions(),
             "inclusions": self.inclusions,
             "calibration.concentrations": (self.calibration and self.calibration.concentrations)
             or (),
             **{f"region_fit.regions.{name}": tissues for name, tissues in regions.items()},
+            **{f"amounts.{name}.tissues": own.tissues or () for name, own in self.amounts.items()},
+            "measurements.simulated.background": background if isinstance(background, dict) else (),
             **{f"cases.{name}.tissues": case.tissues for name, case in self.cases.items()},
             **{f"targets.{name}.tissues": target.tissues for name, target in self.targets.items()},
         }
@@ -169,6 +217,10 @@ class Study(Body, Common):
             raise InputError("reuse: names this study itself; give the new one another name")
         if self.mc2 and self.needs_excitation:
             raise InputError("mc2: these files lack the excitation at the detectors; remove born")
+        if self.mc2 and self.uncertain and self.uncertain.leakage:
+            raise InputError(
+                "mc2: these files lack the excitation at the detectors; remove leakage"
+            )
         if self.mc2 and "mc" not in self.methods:
             raise InputError("mc2: only the method mc uses it; add that to methods")
         return self

@@ -1,0 +1,114 @@
+"""Verdicts on what a fit found."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mcfmt.analysis.amounts.estimate import Amounts
+from mcfmt.analysis.amounts.intervals import Amount
+from mcfmt.analysis.checks import Check, some
+from mcfmt.analysis.shadow import MATTERS
+from mcfmt.data.uncertain import Uncertain
+from mcfmt.inverse.screening import Misfit
+from mcfmt.scene.vectors import show
+
+_LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
+_MANY_WILD, _NOISY_PHOTONS = 0.05, 0.1
+_DIM, _UNSEEN = 0.05, 0.01
+_ODD_GAIN, _ODD_OPTICS = 4.0, 3.0  # a factor; standard deviations of the prior
+_DEEP_SHADOW = 0.5
+
+
+def check_misfit(misfit: Misfit, uncertain: bool) -> Check:
+    over, lasting = misfit.over_stated, misfit.noise.relative
+    found = f"the residuals are {misfit.relative:.1%} of the values"
+    found += "" if over is None else f", {over:.2g} times the stated noise"
+    if lasting <= _LARGE_MISFIT if over is None else over <= _OVER_STATED:
+        return Check("misfit", "ok", found)
+    cure = "raise photons, check the anatomy and the optodes"
+    cure += ", or raise the noise" if uncertain else ", or add `uncertain`"
+    verdict = "fail" if lasting > _HOPELESS_MISFIT else "warn"
+    return Check("misfit", verdict, f"{found}, so the model errs more than the instrument; {cure}")  # type: ignore[arg-type]
+
+
+def check_wild(misfit: Misfit) -> Check:
+    if not (count := len(misfit.wild)):
+        return Check("wild pairs", "ok", "none")
+    named = some(f"{source}–{detector}" for source, detector in misfit.wild)
+    return Check(
+        "wild pairs",
+        "fail" if count > _MANY_WILD * misfit.pairs else "warn",
+        f"{count} of {misfit.pairs} disagree with the rest and are left out: {named}; look for "
+        "loose fibres, stray light or saturation (tables/wild_pairs.csv)",
+    )
+
+
+def check_photons(shares: Mapping[str, float]) -> Check:
+    """From the Monte Carlo noise of each result, over its size."""
+    name, share = max(shares.items(), key=lambda each: each[1])
+    found = f"Monte Carlo noise moves {name} by {share:.1%}"
+    if share <= _NOISY_PHOTONS:
+        return Check("photons", "ok", found)
+    more = (2 * share / _NOISY_PHOTONS) ** 2
+    return Check("photons", "warn", f"{found}; use {more:.0f} times as many photons")
+
+
+def check_shadow(share: float, *, solved: bool, dye_known: bool) -> Check:
+    found = f"the dye absorbs about {share:.0%} of its own light"
+    found += "" if dye_known else ", if its quantum yield is 0.1"
+    if share < MATTERS or (solved and share < _DEEP_SHADOW):
+        return Check("self-absorption", "ok", found + ", which is solved for" * solved)
+    if solved:
+        return Check("self-absorption", "warn", f"{found}, so more would hardly show; use less dye")
+    cure = "add `amounts` around it" if dye_known else "add `dye` and `amounts`"
+    return Check("self-absorption", "warn", f"{found}, so it comes out low; {cure}")
+
+
+def check_region(name: str, amount: Amount) -> Check:
+    seen, check = amount._seen, f"region {name}"
+    if seen < _DIM:
+        found = f"dye there gives {seen:.1%} of the signal that it would where the optodes see well"
+        return Check(check, "fail" if seen < _UNSEEN else "warn", f"{found}; add optodes around it")
+    if amount._outside > 0.01:
+        found = f"{amount._outside:.0%} of it lies outside region.box, and is not counted"
+        return Check(check, "warn", f"{found}; enlarge the box")
+    return Check(check, "ok", f"it is seen, down to an amount of {amount.least:.2g}")
+
+
+def check_strays(strays: Sequence[Amount]) -> Check:
+    if not strays:
+        return Check("other dye", "ok", "none stands out beside the regions")
+    found = some(f"{each.amount:.2g} near {show(np.round(each.centroid, 1))}" for each in strays)
+    cure = "it was allowed for; to measure it, add a region there"
+    return Check("other dye", "warn", f"there is dye outside the regions, {found}; {cure}")
+
+
+def check_body(found: Amounts, uncertain: Uncertain, tissues: Sequence[str]) -> Iterator[Check]:
+    """`tissues` names those that `found` has optics for."""
+    body = found._body
+    if body.residual is not None and body.gains:
+        left, odd = 1.48 * float(np.median(np.abs(body.residual))), []
+        for role, greens, (logs, _) in zip(
+            ("source", "detector"), found.greens, body.gains, strict=True
+        ):
+            far = np.abs(logs - np.median(logs)) > np.log(_ODD_GAIN)
+            odd += [f"{role} {greens.names[k]}" for k in np.flatnonzero(far)]
+        text = f"the fitted body gives the excitation to within {left:.0%}"
+        cure = "check the anatomy and the optodes, raise photons, or raise `uncertain`"
+        if left > 2 * _LARGE_MISFIT:
+            yield Check(
+                "excitation", "fail" if left > 2 * _HOPELESS_MISFIT else "warn", f"{text}; {cure}"
+            )
+        elif odd:
+            gains = f"the gain of {some(odd)} is off by over {_ODD_GAIN:g} times"
+            yield Check("excitation", "warn", f"{text}, but {gains}; check the contact")
+        else:
+            yield Check("excitation", "ok", text)
+    if uncertain.optics:
+        far = np.abs(body.light.departure.optics[0]).max(axis=1) > _ODD_OPTICS * uncertain.optics
+        if far.any():
+            text = f"those of {some(np.array(tissues)[far])} are far from the stated"
+            cure = "put the values of tables/fitted_optics.csv into the study, and run it again"
+            yield Check("optics", "warn", f"{text}; {cure}")
+        else:
+            yield Check("optics", "ok", "the fitted values lie within the stated uncertainty")

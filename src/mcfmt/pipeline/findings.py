@@ -1,0 +1,127 @@
+"""What each case and method found, and the stages that gather it into the study's tables."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcfmt.analysis.checks import Check
+from mcfmt.analysis.checks.fits import check_photons, check_shadow
+from mcfmt.analysis.scores import Scored
+from mcfmt.analysis.shadow import USUAL_ABSORPTION, shadow_of_both
+from mcfmt.data.table import Table
+from mcfmt.inverse.screening import Misfit
+from mcfmt.jobs.job import stage
+from mcfmt.report import figures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Rows = list[dict[str, Any]]
+Subject = tuple[str, str]  # a case and a method
+
+_AMOUNT = ("region", "amount", "low", "high", "x_mm", "y_mm", "z_mm", "least")
+_IF_KNOWN = ("pmol", "pmol_low", "pmol_high", "pmol_least", "true_amount", "data")
+_FITTED = {
+    "optics": ("tissue", "mua", "mua_stderr", "stated_mua", "musp", "musp_stderr", "stated_musp"),
+    "optodes": (
+        "role",
+        "name",
+        "gain",
+        "gain_stderr",
+        "dx_mm",
+        "dy_mm",
+        "dz_mm",
+        "shift_stderr_mm",
+    ),
+    "background": ("what", "value", "stderr"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    checks: list[Check]
+    wild: Rows
+    amounts: Rows = field(default_factory=list)
+    optics: Rows = field(default_factory=list)
+    optodes: Rows = field(default_factory=list)
+    background: Rows = field(default_factory=list)
+
+    def text(self) -> str:
+        return json.dumps(asdict(self), indent=1, ensure_ascii=False)
+
+    @classmethod
+    def read(cls, path: str) -> "Findings":
+        found = json.loads(Path(path).read_bytes())
+        return cls(**found | {"checks": [Check(*each) for each in found["checks"]]})
+
+
+def wild_rows(misfit: Misfit) -> Rows:
+    return [
+        {"source": source, "detector": detector, "measured_over_predicted": ratio}
+        for (source, detector), ratio in misfit.wild.items()
+    ]
+
+
+def _gathered(found: Sequence[tuple[Subject, Findings]], name: str) -> Rows:
+    return [
+        {"case": case, "method": method, **row}
+        for (case, method), findings in found
+        for row in getattr(findings, name)
+    ]
+
+
+@stage(version=1)
+def tabulate_amounts(
+    found: Sequence[tuple[Subject, Findings]], study: str, calibrated: bool
+) -> tuple[Table, Table, Table, Table, "Figure | None"]:
+    rows = _gathered(found, "amounts")
+    known = [name for name in _IF_KNOWN if any(name in row for row in rows)]
+    optics, optodes, background = (
+        Table(("case", "method", *columns), _gathered(found, name))
+        for name, columns in _FITTED.items()
+    )
+    figure = figures.amounts.intervals(rows, study=study, calibrated=calibrated) if rows else None
+    return Table(("case", "method", *_AMOUNT, *known), rows), optics, optodes, background, figure
+
+
+def checks_of_image(
+    scored: Scored, noise: Path | None, absorption: tuple[float, float] | None, calibrated: bool
+) -> list[Check]:
+    """For a study without amounts. `absorption` is the dye's, for a unit of the image."""
+    found, image = [], scored.result
+    if noise:
+        with noise.open(encoding="utf-8", newline="") as file:
+            rows = [row for row in csv.DictReader(file) if float(row["yield"])]
+        shares = {r["target"]: float(r["model_noise"]) / abs(float(r["yield"])) for r in rows}
+        found += [check_photons(shares)] if shares else []
+    if (calibrated or absorption) and scored.anatomy.dye_bounds() is None:
+        bands = np.multiply.outer(absorption or USUAL_ABSORPTION, image.image)
+        bodies = scored.anatomy.at("excitation"), scored.anatomy.at("emission")
+        share = shadow_of_both(bands, image.tissue, image.grid, bodies)
+        found.append(check_shadow(share, solved=False, dye_known=bool(absorption)))
+    return found
+
+
+@stage(version=1)
+def tabulate_checks(
+    geometry: Mapping[str, Check],
+    found: Sequence[tuple[Subject, Findings]],
+    of_images: Sequence[tuple[Subject, list[Check]]],
+    methods: int,
+) -> tuple[Table, Table]:
+    each = [*((subject, findings.checks) for subject, findings in found), *of_images]
+
+    def rows() -> Iterator[tuple[str, ...]]:
+        for case, check in geometry.items():
+            yield case, *check
+            for method, checks in ((m, checks) for (c, m), checks in each if c == case):
+                prefix = f"{method}: " * (methods > 1)
+                yield from ((case, name, verdict, prefix + text) for name, verdict, text in checks)
+
+    wild = ("case", "method", "source", "detector", "measured_over_predicted")
+    return Table.of(("case", *Check._fields), rows()), Table(wild, _gathered(found, "wild"))

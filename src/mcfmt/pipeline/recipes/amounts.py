@@ -1,0 +1,108 @@
+"""From a scan to its fitted body, its amounts, and the data that its image is made from."""
+
+from typing import Any
+
+from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import ErrorDraws, Measurements
+from mcfmt.data.uncertain import Uncertain
+from mcfmt.jobs.graph import recipe
+from mcfmt.jobs.job import altered, later
+from mcfmt.pipeline import calibration, imaging, quantifying
+from mcfmt.pipeline.findings import Findings
+from mcfmt.pipeline.recipes import forward
+from mcfmt.pipeline.recipes.forward import Jobs
+from mcfmt.scene.anatomy import Anatomy, Optodes
+
+
+@recipe(data="{case}/{method}/screened.h5", findings="{case}/{method}/screened.json")
+def screen(jobs: Jobs, case: str, method: str) -> tuple[Measurements, str]:
+    study = jobs.plan.study
+    # The image's other keys must not make this stale.
+    keys = study.reconstruction.for_screening()
+    factors, data = forward.model(jobs, case, method), forward.measurements(jobs, case)
+    return later(quantifying.screen_scan)(factors, data, keys, study.least_noise)
+
+
+def _arguments(jobs: Jobs, case: str, method: str) -> tuple[Anatomy, Optodes, Factors]:
+    factors = forward.with_errors(forward.model(jobs, case, method), stderr=True, noise=True)
+    return forward.anatomy(jobs, case), jobs.plan.optodes, factors
+
+
+def _method(jobs: Jobs, method: str) -> quantifying.Method:
+    study = jobs.plan.study
+    return quantifying.Method(
+        ignored=() if method == "mc" else tuple(study.inclusions),
+        born=study.reconstruction.born,
+        uncertain=study.uncertain.stated() if study.uncertain else Uncertain(),
+        noise=study.least_noise,
+        seed=study.seed,
+    )
+
+
+@recipe(scale="{case}/{method}/calibration.json")
+def fit_reference(jobs: Jobs, case: str, method: str) -> Any:
+    keys, data = jobs.plan.study.calibration, forward.import_reference(jobs)[0]
+    assert keys
+    return later(quantifying.fit_reference)(
+        *_arguments(jobs, case, method), data, keys.concentrations or {}, _method(jobs, method)
+    )
+
+
+def scale(jobs: Jobs, case: str, method: str) -> quantifying.Scale | None:
+    study = jobs.plan.study
+    if not (keys := study.calibration):
+        known = study.dye and study.is_calibrated
+        return (study.dye.yield_per_concentration, None) if study.dye and known else None
+    if keys.factor:
+        return keys.factor, keys.factor_stderr
+    if study.fits_body:
+        return altered(fit_reference(jobs, case, method), read=quantifying.read_scale)
+    factors, data = forward.model(jobs, case, method), forward.import_reference(jobs)[0]
+    born, noise = study.reconstruction.born, study.reconstruction.noise
+    reference = later(imaging.equations)(factors, data, born, noise)
+    anatomy = forward.anatomy(jobs, case)
+    return later(calibration.fit_factor)(reference, anatomy, keys.concentrations or {})
+
+
+@recipe(
+    factors="{case}/{method}/fitted.h5",
+    data="{case}/{method}/cleaned.h5",
+    errors="{case}/{method}/errors.h5",
+    findings="{case}/{method}/fitted.json",
+)
+def fit_body(jobs: Jobs, case: str, method: str) -> tuple[Factors, Measurements, ErrorDraws, str]:
+    study = jobs.plan.study
+    return later(quantifying.fit_scan)(
+        *_arguments(jobs, case, method),
+        forward.measurements(jobs, case),
+        study.amounts,
+        _method(jobs, method),
+        study.dye,
+        scale(jobs, case, method),
+    )
+
+
+def model(jobs: Jobs, case: str, method: str) -> Factors:
+    """That of the image."""
+    fitted = jobs.plan.study.fits_body
+    return fit_body(jobs, case, method)[0] if fitted else forward.model(jobs, case, method)
+
+
+def data(jobs: Jobs, case: str, method: str) -> Measurements:
+    """Those of the image, with the sigma that weights them."""
+    study = jobs.plan.study
+    if study.fits_body:
+        return fit_body(jobs, case, method)[1]
+    if study.screens:
+        return screen(jobs, case, method)[0]
+    return later(imaging.with_noise)(forward.measurements(jobs, case), study.reconstruction.noise)
+
+
+def findings(jobs: Jobs) -> list[tuple[tuple[str, str], Findings]]:
+    study = jobs.plan.study
+    maker: Any = fit_body if study.fits_body else screen
+    return [
+        ((case, method), altered(maker(jobs, case, method)[-1], read=Findings.read))
+        for case in (study.cases if study.fits_body or study.screens else ())
+        for method in study.methods
+    ]

@@ -1,0 +1,102 @@
+rule screen:
+    input:
+        wire.inputs(amounts.screen),
+    output:
+        **wire.outputs(amounts.screen),
+    log:
+        f"{LOGS}/{{case}}/{{method}}/screen.log",
+    conda:
+        "../envs/mcfmt.yaml"
+    threads: asks.algebra_threads
+    resources:
+        **asks.fitting(),
+    params:
+        job=wire.job(amounts.screen),
+    script:
+        "../scripts/job.py"
+
+
+rule fit_reference:
+    input:
+        wire.inputs(amounts.fit_reference),
+    output:
+        **wire.outputs(amounts.fit_reference),
+    log:
+        f"{LOGS}/{{case}}/{{method}}/fit_reference.log",
+    conda:
+        "../envs/mcfmt.yaml"
+    threads: asks.algebra_threads
+    resources:
+        **asks.fitting(),
+    params:
+        job=wire.job(amounts.fit_reference),
+    script:
+        "../scripts/job.py"
+
+
+rule fit_body:
+    input:
+        wire.inputs(amounts.fit_body),
+    output:
+        **wire.outputs(amounts.fit_body),
+    log:
+        f"{LOGS}/{{case}}/{{method}}/fit_body.log",
+    conda:
+        "../envs/mcfmt.yaml"
+    threads: asks.algebra_threads
+    resources:
+        **asks.fitting(),
+    params:
+        job=wire.job(amounts.fit_body),
+    script:
+        "../scripts/job.py"
+
+
+rule deviation:
+    input:
+        wire.inputs(inverse.deviation),
+    output:
+        **wire.outputs(inverse.deviation),
+    log:
+        f"{LOGS}/{{case}}/{{method}}/deviation.log",
+    conda:
+        "../envs/mcfmt.yaml"
+    threads: asks.algebra_threads
+    resources:
+        **asks.algebra(),
+    params:
+        job=wire.job(inverse.deviation),
+    script:
+        "../scripts/job.py"
+
+
+rule amount_tables:
+    input:
+        wire.inputs(results.amount_tables),
+    output:
+        **wire.outputs(results.amount_tables),
+    log:
+        f"{LOGS}/amounts.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        job=wire.job(results.amount_tables),
+    script:
+        "../scripts/job.py"
+
+
+rule checks:
+    input:
+        wire.inputs(results.checks),
+    output:
+        **wire.outputs(results.checks),
+    log:
+        f"{LOGS}/checks.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        job=wire.job(results.checks),
+    script:
+        "../scripts/job.py"
