@@ -63,8 +63,8 @@ class Mesh:
     def __init__(self, grid: Grid, factor: int) -> None:
         self.grid, self.factor = grid, factor
         self._cells = -(-np.array(grid.shape) // factor)
-        self._nodes = tuple(self._cells + 1)
-        self.size = int(np.prod(self._nodes))
+        self.nodes = tuple(self._cells + 1)
+        self.size = int(np.prod(self.nodes))
         # For each voxel of a cell: the cell's functions at that voxel's corners.
         places = np.array(list(np.ndindex(factor, factor, factor)))[:, None] + CORNERS
         local = places.reshape(-1, 3) / factor
@@ -103,7 +103,7 @@ class Mesh:
 
     def _corner_nodes(self, cells: NDArray[np.intp]) -> NDArray[np.intp]:
         corners = np.moveaxis(cells[:, None] + CORNERS, -1, 0)
-        return np.ravel_multi_index(tuple(corners), self._nodes)
+        return np.ravel_multi_index(tuple(corners), self.nodes)
 
     def _rows(self, cells: NDArray[np.intp], weights: Floats) -> sparse.csr_array:
         entries = weights.ravel(), self._corner_nodes(cells).ravel(), 8 * np.arange(len(cells) + 1)

@@ -16,7 +16,8 @@ from scipy import sparse
 from mcfmt.data.greens import Factors
 from mcfmt.fem.elements import Mesh
 from mcfmt.fem.loads import LEAST_TRANSPORT, transport_coefficient, weighted_points
-from mcfmt.fem.solve import Diffusion, Solver, absorption_matrix, leak_matrix, solver_of
+from mcfmt.fem.solve import Diffusion, absorption_matrix, leak_matrix
+from mcfmt.fem.slabs import Slabs
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode
 from mcfmt.scene.region import bin_of_each_voxel
@@ -25,7 +26,7 @@ from mcfmt.scene.volume import Volume
 
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]  # each one's source and detector
 
-_CELLS = 3000  # a ratio needs a far coarser mesh than a fluence does
+_CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
 _LARGEST_RATIO = 100.0
 _DEPTH_STEP = 0.3  # in log μs′
 
@@ -69,12 +70,12 @@ class _Tissues:
     def weighted(self, values: Floats) -> sparse.csr_array:
         return absorption_matrix(self.mesh, values * self.volume._per_voxel(lambda m: m.n**2))
 
-    def solver(self, logs: Floats, absorption: Floats | None) -> Solver:
+    def solver(self, logs: Floats, absorption: Floats | None) -> Slabs:
         matrix = self._leak if absorption is None else self._leak + self.weighted(absorption)
         each = self._parts, self.stated * np.exp(logs), self.transport(logs)
         for (mass, stiffness), (mua, _), transport in zip(*each, strict=True):
             matrix = matrix + mua * mass + stiffness / transport
-        return solver_of(matrix)
+        return Slabs(matrix, self.mesh.nodes)
 
     def slopes(self, logs: Floats, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
         """[tissue, μa or μs′, pair]: −adjoint · ∂K · forward."""
@@ -140,8 +141,8 @@ class _Optodes:
         return by_optics, np.array(by_shifts)
 
 
-def _solved(solver: Solver, loads: sparse.csr_array | Floats) -> Floats:
-    return np.array(list(solver([sparse.csr_array(loads)])))
+def _solved(solver: Slabs, loads: sparse.csr_array | Floats) -> Floats:
+    return solver.solve(loads.toarray() if isinstance(loads, sparse.sparray) else loads)
 
 
 class Response:
@@ -191,17 +192,17 @@ class Light:
     def __init__(self, response: Response, departure: Departure) -> None:
         self._of, self.departure = response, departure
 
-    def _solver(self, body: _Tissues, wavelength: int) -> Solver:
+    def _solver(self, body: _Tissues, wavelength: int) -> Slabs:
         dye = self.departure.absorption
         absorption = None if dye is None else self._of.on_voxels(dye[wavelength])
         return body.solver(self.departure.optics[wavelength], absorption)
 
     @cached_property
-    def _solve_lit(self) -> Solver:
+    def _solve_lit(self) -> Slabs:
         return self._solver(self._of._lit, 0)
 
     @cached_property
-    def _solve_seen(self) -> Solver:
+    def _solve_seen(self) -> Slabs:
         return self._solver(self._of._seen, 1)
 
     @cached_property

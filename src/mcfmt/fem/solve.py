@@ -66,7 +66,7 @@ class Diffusion:
 
     @cached_property
     def _solve(self) -> Solver:
-        return solver_of(_system(self.volume, self.mesh))
+        return _solver(_system(self.volume, self.mesh))
 
     @cached_property
     def integrals(self) -> dict[str, sparse.csr_array]:
@@ -161,7 +161,7 @@ def leak_matrix(volume: Volume, mesh: Mesh) -> sparse.csr_array:
     return matrix
 
 
-def solver_of(matrix: sparse.csr_array) -> Solver:
+def _solver(matrix: sparse.csr_array) -> Solver:
     diagonal = matrix.diagonal()
     nodes = np.flatnonzero(diagonal > 1e-12 * diagonal.max())  # the others touch no tissue
     scale = sparse.diags_array(diagonal[nodes] ** -0.5)

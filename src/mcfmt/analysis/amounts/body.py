@@ -18,7 +18,7 @@ ROLES = ("source", "detector")
 _LONGEST_STEP, _FARTHEST = 0.5, 4.0  # in log μ; in standard deviations of the prior
 _SETTLED, _MOST_STEPS = 0.03, 6
 # Within a few transport lengths of the source, a pair's light is wrong by about this share.
-_NEAR_ERROR, _NEAR_LENGTHS = 0.05, 3.0
+_NEAR_ERROR, _NEAR_LENGTHS = 0.015, 3.0
 # Against Monte Carlo, diffusion misses up to this share of the effect of a change in the optics.
 _SLOPE_ERROR = 0.15
 # One history with its branches reaches many detectors, so residuals are not independent.

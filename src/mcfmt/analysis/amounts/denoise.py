@@ -34,7 +34,9 @@ def denoised(greens: Greens, guide: Floats) -> Greens:
     detail, weights = greens.values / trend - 1, 1 / (variance + 0.1**2)
     shared = np.average(detail, axis=0, weights=weights)
     excess = np.average((detail - shared) ** 2 - variance, axis=0, weights=weights**2)
-    kept = np.maximum(excess, 0) / (np.maximum(excess, 0) + variance)
+    # Near its own optode a function has detail that no other shares.
+    excess = np.maximum(excess, blurred((detail - shared) ** 2) - 1.5 * variance).clip(0)
+    kept = excess / (excess + variance)
     values = trend * (1 + shared + kept * (detail - shared))
     smooth_noise = guide * blurred(greens._noise / guide)
     noise = smooth_noise + kept * (greens._noise - smooth_noise)
