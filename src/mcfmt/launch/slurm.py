@@ -47,8 +47,19 @@ class Executor(plugin.Executor):
         command = f"{plugin.query_job_status_squeue(self.run_uuid)} --all"
         return (await plugin.query_job_status(command, self.logger))[0]
 
+    def report_job_success(self, job_info: Any) -> None:
+        job_info.aux["reported"] = True
+        super().report_job_success(job_info)
+
+    def report_job_error(self, job_info: Any, *arguments: Any, **keywords: Any) -> None:
+        job_info.aux = (job_info.aux or {}) | {"reported": True}
+        super().report_job_error(job_info, *arguments, **keywords)
+
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
-        unsettled = [each async for each in super().check_active_jobs(active_jobs)]
+        # When its own query fails, the plugin neither reports a job nor hands it back.
+        async for _ in super().check_active_jobs(active_jobs):
+            pass
+        unsettled = [each for each in active_jobs if "reported" not in each.aux]
         states = await self._states() if unsettled else None
         for each in unsettled:
             state = None if states is None else states.get(each.external_jobid, _FORGOTTEN)
