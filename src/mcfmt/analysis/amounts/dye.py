@@ -29,28 +29,37 @@ _PROBES, _STRAY = 48, 5.5  # the latter in standard deviations
 class Dye:
     """The equations in the data's own units, for the body as it is now thought to be."""
 
-    def __init__(self, problem: Problem, body: Body, background: Background | None) -> None:
+    def __init__(
+        self, problem: Problem, body: Body, background: Background | None, shared: float
+    ) -> None:
         self.problem, self.body, self.background = problem, body, background
         self.factors = body.light.applied_to(problem.smooth_factors)
         self.jacobian = Jacobian(*self.factors, problem.data.pairs)
-        self.model = in_data_units(self.jacobian, problem.data, problem.born)
-        self.gains = np.ones(self.model.shape[0])
-        if body.gains and not problem.born:
-            logs = (each[0][own] for each, own in zip(body.gains, problem.pairs, strict=True))
-            self.gains = np.exp(sum(logs))
-            self.model = Scaled(self.jacobian, self.gains)
-        self._columns: dict[Cells, Floats] = {}
+        self._plain = in_data_units(self.jacobian, problem.data, problem.born)
+        self._plain_columns: dict[Cells, Floats] = {}
+        self._doubt, self._fitted_gains = np.zeros((2, len(problem.data.pairs)))
+        if body.gains and body.residual is not None:
+            self._doubt = np.clip(body.residual, -1, 1)
+            for (logs, _), own in zip(body.gains, problem.pairs, strict=True):
+                self._fitted_gains += logs[own]
+        self._share(shared)
+        self._common = np.zeros(0)
+
+    def _share(self, shared: float) -> None:
+        """Of what the excitation's fit left over, the fluorescence has this share too.
+
+        It has all of a flaw in the body, which the Born ratio cancels, and none of the noise of the
+        modelled excitation, which that ratio adds.
+        """
+        self.shared = float(np.clip(shared, 0, 1))
+        known = -self._doubt if self.problem.born else self._fitted_gains
+        self.gains = np.exp(known + self.shared * self._doubt)
+        self.model = Scaled(self.jacobian, self._plain.factors * self.gains)
 
     def columns(self, cells: Cells) -> Floats:
-        if cells not in self._columns:
-            self._columns[cells] = cells.columns(self.model)
-        return self._columns[cells]
-
-    @cached_property
-    def _doubt(self) -> Floats:
-        """What the excitation's fit left over. It is in the Born ratio as far as it is noise."""
-        residual = self.body.residual
-        return np.zeros(len(self.gains)) if residual is None else np.clip(residual, -1, 1)
+        if cells not in self._plain_columns:
+            self._plain_columns[cells] = cells.columns(self._plain)
+        return self._plain_columns[cells] * self.gains[:, None]
 
     def scatter(self, earlier: Fit | None) -> Scatter:
         problem = self.problem
@@ -76,6 +85,8 @@ class Dye:
         `image` is the dye as last found, which the slopes of the uncertain optics need. Once the
         lumps are `shaped`, a texture has to earn its width.
         """
+        if earlier and "doubt" in earlier.terms:
+            self._share(self.shared + earlier.coefficients["doubt"][0])
         scatter = self.scatter(earlier)
         terms = self._nuisances(scatter, image, earlier)
         for number, (cells, shape) in enumerate(zip(regions, shapes, strict=True)):
@@ -131,10 +142,12 @@ class Dye:
             columns = problem.by_optode(number, signal[None])
             terms[f"{role} gains"] = Term(columns, 0.05 if self.body.gains else 0.2, least=0.003)
         if self._doubt.any():
-            terms["doubt"] = Term((signal * self._doubt)[:, None], 1.0)
-        return terms | self._of_the_body(image, signal)
+            terms["doubt"] = Term((signal * self._doubt)[:, None], 0.3)
+        return terms | self._of_the_body(
+            image, signal, signal**2 / (scatter.variance * scatter.discount)
+        )
 
-    def _of_the_body(self, image: Floats, signal: Floats) -> dict[str, Term]:
+    def _of_the_body(self, image: Floats, signal: Floats, weights: Floats) -> dict[str, Term]:
         problem, body = self.problem, self.body
         terms: dict[str, Term] = {}
         if not (problem.uncertain.optics or problem.uncertain.optodes):
@@ -144,16 +157,31 @@ class Dye:
             _, own, *others = body.light.excitation(problem.pairs)
             optics, shifts = optics - own, list(np.subtract(shifts, others))
         if sd := problem.uncertain.optics:
-            lit, seen = (optics * signal).reshape(2, -1, len(signal))
+            lit, seen = optics.reshape(2, -1, len(signal))
+            slopes = np.hstack(
+                [(lit + seen).T @ np.linalg.cholesky(body.optics), BETWEEN_BANDS * sd * seen.T]
+            )
+            # What scales all pairs alike is kept out of the fit. As a column it would be the last
+            # fit's own light, and so explain the data more cheaply than the terms that made it.
+            self._common = weights @ slopes / (weights.sum() or 1)
+            mean = np.zeros(len(self._common))
             # Without excitation the fluorescence itself has moved the optics from their prior.
-            mean = None if body.found else -body.light.departure.optics[0].ravel() / sd
-            terms["optics"] = Term((lit + seen).T @ np.linalg.cholesky(body.optics), 1.0, mean=mean)
-            terms["bands"] = Term(seen.T, BETWEEN_BANDS * sd)
+            mean[: len(lit)] = 0 if body.found else -body.light.departure.optics[0].ravel() / sd
+            terms["optics"] = Term((slopes - self._common) * signal[:, None], 1.0, mean=mean)
         for number, role in enumerate(ROLES) if problem.uncertain.optodes else ():
             errors = body.shifts[number][problem.pairs[number]].T
             columns = problem.by_optode(number, shifts[number] * errors * signal)
             terms[f"{role} shifts"] = Term(columns, 1.0)
         return terms
+
+    def error_of_scale(self, found: Fit) -> float:
+        """What the uncertain optics do to all amounts alike, as a relative error."""
+        if "optics" not in found.terms:
+            return 0.0
+        left = (
+            self._common if self.body.found else found.covariance.posterior("optics") @ self._common
+        )
+        return float(np.sqrt(left @ self._common))
 
     def lumps(
         self,

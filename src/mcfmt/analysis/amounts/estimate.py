@@ -141,7 +141,7 @@ def _optics(search: Search) -> dict[int, dict[str, Value]]:
     problem, body, found = search.problem, search.dye.body, {}
     errors = np.sqrt(body.optics.diagonal())
     if problem.uncertain.optics and not body.found:
-        errors = problem.uncertain.optics * search.found.errors("optics")
+        errors = problem.uncertain.optics * search.found.errors("optics")[: len(errors)]
     factors = np.exp(body.light.departure.optics[0])
     for label, own, error in zip(
         problem.response.labels, factors, errors.reshape(-1, 2), strict=True

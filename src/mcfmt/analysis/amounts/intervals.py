@@ -43,7 +43,7 @@ class Amount:
 
 def common_error(search: Search) -> float:
     """The relative error that all amounts share."""
-    body, errors = search.dye.body, [MODEL_ERROR]
+    body, errors = search.dye.body, [MODEL_ERROR, search.dye.error_of_scale(search.found)]
     if body.light.departure.absorption is not None:
         errors.append(_OF_THE_SHADOW * search.shadow)
     if body.gains and not search.problem.born:  # their mean cannot be told from the excitation

@@ -39,9 +39,8 @@ class Search:
             labels = problem.response.labels
             self.background = Background(problem.lit, labels, self._taken, problem.jacobian)
         stated = problem.response.stated
-        self._enter(
-            fit_excitation(problem, stated) if problem.has_excitation else as_stated(problem)
-        )
+        body = fit_excitation(problem, stated) if problem.has_excitation else as_stated(problem)
+        self.dye = Dye(problem, body, self.background, shared=0.3)
         self.found = self.dye.fit(self.regions, self.shapes, None, None, rounds=5)
         self.lumps: Posterior | None = None
         self.shadow = 0.0
@@ -53,7 +52,7 @@ class Search:
         self._taken = self._taken | mask
 
     def _enter(self, body: Body) -> None:
-        self.dye = Dye(self.problem, body, self.background)
+        self.dye = Dye(self.problem, body, self.background, self.dye.shared)
 
     def lump_image(self) -> Floats:
         """The flat yield above the background, where it is positive."""
@@ -93,7 +92,8 @@ class Search:
         """Without excitation, it is all that can tell the optics."""
         sd = self.problem.uncertain.optics
         for _ in range(_MOST_TURNS if sd and not self.problem.has_excitation else 0):
-            now, step = self.dye.body.light.departure, sd * self.found.coefficients["optics"]
+            now = self.dye.body.light.departure
+            step = sd * self.found.coefficients["optics"][: now.optics[0].size]
             if np.abs(step).max() < _OPTICS_SETTLED:
                 return
             light = self.problem.response.at(stepped(now, now.optics[0].ravel() + 0.8 * step, sd))
