@@ -1,9 +1,10 @@
 """The posterior of the dye in several regions, each of which holds one lump of unknown shape.
 
-A lump is a flat-topped ellipsoid, cut off by its region: exp(−q²), with q = |M (r − c)|² / ρ². Its
-centre c lies anywhere, ρ runs evenly in its logarithm from a cell to beyond the region, and M is
-the identity plus a random symmetric matrix. So it may be a speck, a tube, a sheet or all of the
-region. Its amount has either sign and no preferred scale (Zellner's prior), and is integrated out.
+A lump is a flat-topped ellipsoid, cut off by its region: exp(−q²), with q = |M S (r − c)|² / ρ².
+Its centre c favours the region's. ρ runs from a cell to beyond the region, and favours the small,
+since a wide lump is spared the cost of finding its place. S stretches it as the region is, to a
+random power, and M is the identity plus a random symmetric matrix. So it may be a speck, a tube, a
+sheet or all of the region. Its amount has either sign and no preferred scale (Zellner's prior).
 The shapes are sampled by sequential Monte Carlo, with differential-evolution moves.
 """
 
@@ -18,7 +19,7 @@ from scipy.special import ndtr
 
 from mcfmt.scene.vectors import Floats
 
-_PARAMETERS = 10  # each a standard normal: the centre, the size, and M
+_PARAMETERS = 11  # each a standard normal: the centre, the size, the stretch, and M
 _UPPER = np.triu_indices(3)
 _OFF_CENTRE, _SMALLNESS, _SKEW = 0.7, 2, 0.45
 _MOVES_A_STEP, _MOST_STEPS = 5, 200
@@ -31,21 +32,22 @@ class Lump:
     def __init__(self, centres: Floats, volumes: Floats, side: float) -> None:
         self._volumes = volumes / volumes.sum()
         offsets = centres - self._volumes @ centres
-        self._spread = np.linalg.cholesky(
-            (offsets.T * self._volumes) @ offsets + side**2 / 12 * np.eye(3)
-        )
+        variances, axes = np.linalg.eigh((offsets.T * self._volumes) @ offsets)
+        self._lengths = np.sqrt(np.maximum(variances, 0) + side**2 / 12)
+        offsets = offsets @ axes
         self._sizes = np.log([0.8 * side, 3 * max(np.linalg.norm(offsets, axis=1).max(), side)])
         squares = (offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)
         self._powers = np.column_stack([squares, offsets, np.ones(len(offsets))]).T
 
     def shares(self, parameters: Floats) -> Floats:
         """[draw, cell]: the share of the dye in each cell."""
-        centre = _OFF_CENTRE * parameters[:, :3] @ self._spread.T
+        centre = _OFF_CENTRE * parameters[:, :3] * self._lengths
         size = np.exp(self._sizes[0] + np.diff(self._sizes) * ndtr(parameters[:, 3]) ** _SMALLNESS)
         skew = np.zeros((len(parameters), 3, 3))
-        skew[:, *_UPPER] = parameters[:, 4:] * np.where(np.equal(*_UPPER), 0.5, 0.5**0.5)
+        skew[:, *_UPPER] = parameters[:, 5:] * np.where(np.equal(*_UPPER), 0.5, 0.5**0.5)
         root = (np.eye(3) + _SKEW * (skew + skew.swapaxes(1, 2))) / size[:, None, None]
-        form = root @ root
+        root *= ((self._lengths[0] / self._lengths) ** (1 + parameters[:, 4:5]))[:, None]
+        form = root.swapaxes(1, 2) @ root
         pull = np.einsum("nij,nj->ni", form, centre)
         terms = np.column_stack([form.reshape(-1, 9), -2 * pull, np.sum(pull * centre, axis=1)])
         exponent = (terms @ self._powers) ** 2
@@ -60,6 +62,7 @@ class Lump:
 @dataclass(frozen=True, eq=False)
 class Posterior:
     amounts: Floats  # [draw, lump]
+    strengths: Floats  # the same in standard deviations, for the draw's shapes
     shares: list[Floats]  # for each lump, [draw, cell]
 
 
@@ -123,11 +126,12 @@ class _Swarm:
         for lump in times * list(range(len(self._lumps))):
             self.move(lump, heat)
 
-    def amounts(self) -> Floats:
+    def amounts(self) -> tuple[Floats, Floats]:
         root = np.linalg.cholesky(_steadied(self._gram))
         whitened = np.linalg.solve(root, self._seen[:, :, None])
         drawn = whitened + self._random.standard_normal(whitened.shape)
-        return np.linalg.solve(root.swapaxes(1, 2), drawn)[:, :, 0]
+        amounts = np.linalg.solve(root.swapaxes(1, 2), drawn)[:, :, 0]
+        return amounts, amounts / np.linalg.norm(np.linalg.inv(root), axis=1)
 
 
 def _steadied(gram: Floats) -> Floats:
@@ -171,4 +175,5 @@ def sample(
         amounts.append(shapes.amounts())
         parameters.append(shapes.parameters.copy())
     kept = np.concatenate(parameters)
-    return Posterior(np.concatenate(amounts), [x.shares(kept[:, k]) for k, x in enumerate(lumps)])
+    drawn, strengths = np.concatenate(amounts, axis=1)
+    return Posterior(drawn, strengths, [x.shares(kept[:, k]) for k, x in enumerate(lumps)])

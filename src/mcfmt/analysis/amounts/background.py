@@ -12,9 +12,10 @@ from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
 
 LEVELS = ("main level", "levels")
-FIELDS = {"fine field": 1, "broad field": 2.5}  # their bumps' spacing, over the finest
-_BUMPS_INSIDE = 120
-_UNEVEN, _LEAST_UNEVEN = 0.3, 0.1
+FIELDS = {"fine field": 1, "broad field": 2.2}  # their bumps' spacing, over the finest
+_BUMPS_INSIDE = 250
+# The optodes' gains hide part of the field, so the data are not trusted to show it smoother.
+_UNEVEN, _LEAST_UNEVEN = 0.3, 0.15
 # Organs differ in their background by about this multiple of the main tissue's.
 _BETWEEN_TISSUES = 2.0
 # A tissue that has less than this share outside the regions cannot show its own level.

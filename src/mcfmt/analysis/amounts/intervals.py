@@ -16,7 +16,7 @@ from mcfmt.scene.vectors import Floats, Vector, point
 
 # What no residual can show, since it scales all pairs alike: the voxels' steps and bins, g, n, and
 # the modelled excitation. With the true optics given, amounts are off by about this share.
-MODEL_ERROR = 0.04
+MODEL_ERROR = 0.03
 _OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
 TAILS = (0.025, 0.5, 0.975)
 
@@ -65,6 +65,7 @@ def amounts_of(search: Search) -> list[Amount]:
     ):
         inside = [s @ r.within(cells) for s, r in zip(lumps.shares, search.regions, strict=True)]
         draws = np.sum(lumps.amounts * np.transpose(inside), axis=1)
+        draws = _without_a_scale(draws, lumps.strengths[:, number], random)
         draws = np.median(draws) + (draws - np.median(draws)) * tails
         draws *= scale
         low, middle, high = np.quantile(draws, TAILS).tolist()
@@ -82,6 +83,14 @@ def amounts_of(search: Search) -> list[Amount]:
             )
         )
     return found
+
+
+def _without_a_scale(draws: Floats, strengths: Floats, random: np.random.Generator) -> Floats:
+    """Jeffreys's prior, 1/|amount|, down to the noise. A flat one would take the best of the noise's
+    many peaks in an empty region for dye."""
+    weights = np.cumsum(1 / np.hypot(strengths, 0.5))
+    marks = (random.permutation(len(draws)) + 0.5) / len(draws) * weights[-1]
+    return draws[np.searchsorted(weights, marks)]
 
 
 def _sensitivity(search: Search) -> Floats:
@@ -143,4 +152,4 @@ def _least(search: Search, number: int) -> float:
             lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
         )
 
-    return passing(0.95, passing(TAILS[-1], 0))
+    return passing(0.95, passing(0.99, 0))  # Jeffreys's prior asks for 2.3 deviations
