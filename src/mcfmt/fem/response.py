@@ -16,8 +16,8 @@ from scipy import sparse
 from mcfmt.data.greens import Factors
 from mcfmt.fem.elements import Mesh
 from mcfmt.fem.loads import LEAST_TRANSPORT, transport_coefficient, weighted_points
-from mcfmt.fem.solve import Diffusion, absorption_matrix, leak_matrix
 from mcfmt.fem.slabs import Slabs
+from mcfmt.fem.solve import Diffusion, absorption_matrix, leak_matrix
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode
 from mcfmt.scene.region import bin_of_each_voxel

@@ -145,6 +145,7 @@ def _with_evident_width(name: str, found: Fit) -> Term:
     """One further coefficient of the present width holds a term still if the data cannot see it."""
     if (term := found.terms[name]).least is None:
         return term
-    squares = np.sum(found.coefficients[name] ** 2) + term.sd**2
+    centred = found.coefficients[name] - (0 if term.mean is None else term.mean)
+    squares = np.sum(centred**2) + term.sd**2
     width = np.sqrt(squares / (max(found.covariance.determined(name), 0) + 1))
     return replace(term, sd=max(float(width), term.least))

@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
+from mcfmt.analysis.amounts import leftovers
 from mcfmt.analysis.amounts.background import FIELDS, LEVELS, Background
-from mcfmt.analysis.amounts.body import ROLES, Body
 from mcfmt.analysis.amounts.cells import Cells
-from mcfmt.analysis.amounts.problem import Problem
-from mcfmt.data.greens import Greens
-from mcfmt.data.uncertain import BETWEEN_BANDS
+from mcfmt.analysis.amounts.coupling import Coupling
 from mcfmt.inverse.lumps import Posterior, sample
 from mcfmt.inverse.mixed import Covariance, Fit, Term, fit
 from mcfmt.inverse.scatter import Scatter
@@ -29,31 +25,17 @@ _PROBES, _STRAY = 48, 5.5  # the latter in standard deviations
 class Dye:
     """The equations in the data's own units, for the body as it is now thought to be."""
 
-    def __init__(
-        self, problem: Problem, body: Body, background: Background | None, shared: float
-    ) -> None:
-        self.problem, self.body, self.background = problem, body, background
-        self.factors = body.light.applied_to(problem.smooth_factors)
-        self.jacobian = Jacobian(*self.factors, problem.data.pairs)
-        self._plain = in_data_units(self.jacobian, problem.data, problem.born)
+    def __init__(self, coupling: Coupling, background: Background | None) -> None:
+        self.problem, self.body, self.background = coupling.problem, coupling.body, background
+        self.factors = self.body.light.applied_to(self.problem.smooth_factors)
+        self.jacobian = Jacobian(*self.factors, self.problem.data.pairs)
+        self._plain = in_data_units(self.jacobian, self.problem.data, self.problem.born)
         self._plain_columns: dict[Cells, Floats] = {}
-        self._doubt, self._fitted_gains = np.zeros((2, len(problem.data.pairs)))
-        if body.gains and body.residual is not None:
-            self._doubt = np.clip(body.residual, -1, 1)
-            for (logs, _), own in zip(body.gains, problem.pairs, strict=True):
-                self._fitted_gains += logs[own]
-        self._share(shared)
         self._common = np.zeros(0)
+        self._couple(coupling)
 
-    def _share(self, shared: float) -> None:
-        """Of what the excitation's fit left over, the fluorescence has this share too.
-
-        It has all of a flaw in the body, which the Born ratio cancels, and none of the noise of the
-        modelled excitation, which that ratio adds.
-        """
-        self.shared = float(np.clip(shared, 0, 1))
-        known = -self._doubt if self.problem.born else self._fitted_gains
-        self.gains = np.exp(known + self.shared * self._doubt)
+    def _couple(self, coupling: Coupling) -> None:
+        self.coupling, self.gains = coupling, coupling.factors
         self.model = Scaled(self.jacobian, self._plain.factors * self.gains)
 
     def columns(self, cells: Cells) -> Floats:
@@ -63,7 +45,7 @@ class Dye:
 
     def scatter(self, earlier: Fit | None) -> Scatter:
         problem = self.problem
-        law = NoiseLaw(problem.data, problem.noise, problem.born, self._doubt)
+        law = NoiseLaw(problem.data, problem.noise, problem.born, self.coupling.doubt)
         scatter = replace(earlier.scatter, law=law) if earlier else first_scatter(self.model, law)
         excluded = self.model.factors == 0
         if problem.born and self.body.wild is not None:
@@ -85,8 +67,8 @@ class Dye:
         `image` is the dye as last found, which the slopes of the uncertain optics need. Once the
         lumps are `shaped`, a texture has to earn its width.
         """
-        if earlier and "doubt" in earlier.terms:
-            self._share(self.shared + earlier.coefficients["doubt"][0])
+        if earlier:
+            self._couple(self.coupling.after(earlier))
         scatter = self.scatter(earlier)
         terms = self._nuisances(scatter, image, earlier)
         for number, (cells, shape) in enumerate(zip(regions, shapes, strict=True)):
@@ -110,17 +92,13 @@ class Dye:
     def _photon_noise(
         self, regions: Sequence[Cells], shapes: Sequence[Floats], earlier: Fit
     ) -> dict[str, Term]:
-        """Each Green's function errs by its own factor at each lump, in all of its pairs."""
-        problem, columns = self.problem, []
         signals = [earlier.part(f"lump {k}", f"texture {k}") for k in range(len(regions))]
         strengths = [np.sum(signal**2 / earlier.scatter.variance) for signal in signals]
-        for k in np.argsort(strengths)[-_NOISY_LUMPS:]:
-            dye = regions[k].image(shapes[k], self.model.tissue) * self.model.tissue.ravel()
-            for role, greens in enumerate(self.factors):
-                if greens.stderr is not None and greens._noise is not None:
-                    errors = _relative_errors(greens, dye)[problem.pairs[role]]
-                    columns.append(problem.by_optode(role, (signals[k] * errors)[None]))
-        return {"photons": Term(sparse.hstack(columns, "csr"), 1.0, least=1.0)} if columns else {}
+        tissue, brightest = self.model.tissue, np.argsort(strengths)[-_NOISY_LUMPS:]
+        lumps = [
+            (regions[k].image(shapes[k], tissue) * tissue.ravel(), signals[k]) for k in brightest
+        ]
+        return leftovers.of_the_photons(self.problem, self.factors, lumps)
 
     def _nuisances(
         self, scatter: Scatter, image: Floats | None, earlier: Fit | None
@@ -137,51 +115,21 @@ class Dye:
         # These follow the predicted light, so the first fit, which has none, goes without.
         if image is None or earlier is None:
             return terms
-        signal = earlier.part(*(name for name in earlier.terms if name.startswith(OF_DYE)))
-        for number, role in enumerate(ROLES):
-            columns = problem.by_optode(number, signal[None])
-            terms[f"{role} gains"] = Term(columns, 0.05 if self.body.gains else 0.2, least=0.003)
-        if self._doubt.any():
-            terms["doubt"] = Term((signal * self._doubt)[:, None], 0.3)
-        return terms | self._of_the_body(
-            image, signal, signal**2 / (scatter.variance * scatter.discount)
+        # Not the last fit's own light, whose fitted field these columns would stand in for.
+        signal = self.model @ image
+        weights = signal**2 / (scatter.variance * scatter.discount)
+        of_the_body, self._common = leftovers.of_the_body(
+            problem, self.body, image, signal, weights
         )
-
-    def _of_the_body(self, image: Floats, signal: Floats, weights: Floats) -> dict[str, Term]:
-        problem, body = self.problem, self.body
-        terms: dict[str, Term] = {}
-        if not (problem.uncertain.optics or problem.uncertain.optodes):
-            return terms
-        _, optics, *shifts = body.light.fluorescence(image, problem.pairs)
-        if problem.born:
-            _, own, *others = body.light.excitation(problem.pairs)
-            optics, shifts = optics - own, list(np.subtract(shifts, others))
-        if sd := problem.uncertain.optics:
-            lit, seen = optics.reshape(2, -1, len(signal))
-            slopes = np.hstack(
-                [(lit + seen).T @ np.linalg.cholesky(body.optics), BETWEEN_BANDS * sd * seen.T]
-            )
-            # What scales all pairs alike is kept out of the fit. As a column it would be the last
-            # fit's own light, and so explain the data more cheaply than the terms that made it.
-            self._common = weights @ slopes / (weights.sum() or 1)
-            mean = np.zeros(len(self._common))
-            # Without excitation the fluorescence itself has moved the optics from their prior.
-            mean[: len(lit)] = 0 if body.found else -body.light.departure.optics[0].ravel() / sd
-            terms["optics"] = Term((slopes - self._common) * signal[:, None], 1.0, mean=mean)
-        for number, role in enumerate(ROLES) if problem.uncertain.optodes else ():
-            errors = body.shifts[number][problem.pairs[number]].T
-            columns = problem.by_optode(number, shifts[number] * errors * signal)
-            terms[f"{role} shifts"] = Term(columns, 1.0)
-        return terms
+        coupled = signal + (earlier.part("leakage") if problem.data.excitation is None else 0)
+        return terms | self.coupling.terms(coupled) | of_the_body
 
     def error_of_scale(self, found: Fit) -> float:
         """What the uncertain optics do to all amounts alike, as a relative error."""
-        if "optics" not in found.terms:
-            return 0.0
-        left = (
-            self._common if self.body.found else found.covariance.posterior("optics") @ self._common
-        )
-        return float(np.sqrt(left @ self._common))
+        if self.body.found or "optics" not in found.terms:
+            return float(np.linalg.norm(self._common))
+        covariance = leftovers.optics_from_fluorescence(found)[1]
+        return float(np.sqrt(self._common @ covariance @ self._common))
 
     def lumps(
         self,
@@ -207,20 +155,6 @@ class Dye:
             return None
         index = np.unravel_index(match.argmax(), model.grid.shape)
         return model.grid.origin + (np.array(index) + 0.5) * model.grid.voxel
-
-
-def _relative_errors(greens: Greens, dye: Floats) -> Floats:
-    """Of each function's mean over the dye. The samples of noise tell how far its bins agree."""
-    assert greens.stderr is not None
-    assert greens._noise is not None
-    own = np.flatnonzero(dye)
-    mean, most, drawn = (
-        each.reshape(len(each), -1)[:, own] @ dye[own]
-        for each in (greens.values, greens.stderr, greens._noise)
-    )
-    seen = (mean > 0) & (most > 0)
-    agreement = np.sqrt(np.mean((drawn[seen] / most[seen]) ** 2)) if seen.any() else 0
-    return np.divide(agreement * most, mean, out=np.zeros(len(mean)), where=seen)
 
 
 def as_noise(found: Fit, *skipped: str) -> Covariance:

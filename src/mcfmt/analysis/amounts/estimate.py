@@ -11,6 +11,7 @@ from mcfmt.analysis.amounts.body import Body
 from mcfmt.analysis.amounts.cells import mask_of
 from mcfmt.analysis.amounts.dye import OF_DYE
 from mcfmt.analysis.amounts.intervals import Amount, amounts_of, common_error
+from mcfmt.analysis.amounts.leftovers import optics_from_fluorescence
 from mcfmt.analysis.amounts.problem import Problem
 from mcfmt.analysis.amounts.search import Search
 from mcfmt.data.greens import Factors, Greens
@@ -141,7 +142,8 @@ def _optics(search: Search) -> dict[int, dict[str, Value]]:
     problem, body, found = search.problem, search.dye.body, {}
     errors = np.sqrt(body.optics.diagonal())
     if problem.uncertain.optics and not body.found:
-        errors = problem.uncertain.optics * search.found.errors("optics")[: len(errors)]
+        variances = optics_from_fluorescence(search.found)[1].diagonal()[: len(errors)]
+        errors = problem.uncertain.optics * np.sqrt(variances)
     factors = np.exp(body.light.departure.optics[0])
     for label, own, error in zip(
         problem.response.labels, factors, errors.reshape(-1, 2), strict=True

@@ -18,6 +18,8 @@ from mcfmt.scene.vectors import Floats, Vector, point
 # the modelled excitation. With the true optics given, amounts are off by about this share.
 MODEL_ERROR = 0.03
 _OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
+# Optics that only the fluorescence has told are linearised about a poorer guess.
+_WITHOUT_EXCITATION = 1.4
 TAILS = (0.025, 0.5, 0.975)
 
 
@@ -59,6 +61,9 @@ def amounts_of(search: Search) -> list[Amount]:
     # A noise that is estimated from few residuals makes the errors Student's.
     freedom = max(search.found.scatter.freedom, 2)
     tails = np.sqrt(freedom / random.chisquare(freedom, count))
+    tails *= (
+        _WITHOUT_EXCITATION if search.problem.uncertain.optics and not search.dye.body.found else 1
+    )
     scale, found = np.exp(common_error(search) * random.standard_normal(count)), []
     for number, (cells, photons) in enumerate(
         zip(search.regions, _photon_noise(search), strict=True)
@@ -86,8 +91,8 @@ def amounts_of(search: Search) -> list[Amount]:
 
 
 def _without_a_scale(draws: Floats, strengths: Floats, random: np.random.Generator) -> Floats:
-    """Jeffreys's prior, 1/|amount|, down to the noise. A flat one would take the best of the noise's
-    many peaks in an empty region for dye."""
+    """Jeffreys's prior, 1/|amount|, down to the noise. A flat one would take the best of the
+    noise's many peaks in an empty region for dye."""
     weights = np.cumsum(1 / np.hypot(strengths, 0.5))
     marks = (random.permutation(len(draws)) + 0.5) / len(draws) * weights[-1]
     return draws[np.searchsorted(weights, marks)]

@@ -8,7 +8,9 @@ import numpy as np
 from mcfmt.analysis.amounts.background import Background
 from mcfmt.analysis.amounts.body import Body, as_stated, fit_excitation, stepped
 from mcfmt.analysis.amounts.cells import Cells
+from mcfmt.analysis.amounts.coupling import Coupling
 from mcfmt.analysis.amounts.dye import Dye, as_noise
+from mcfmt.analysis.amounts.leftovers import optics_from_fluorescence
 from mcfmt.analysis.amounts.problem import Problem
 from mcfmt.analysis.shadow import MATTERS, USUAL_ABSORPTION, shadow_of_both
 from mcfmt.inverse.lumps import Posterior
@@ -17,7 +19,7 @@ from mcfmt.scene.vectors import Floats, point
 
 _CELLS_IN_ALL, _FEWEST_CELLS, _MOST_CELLS = 2400, 80, 900
 _MOST_STRAYS, _STRAY_BINS = 4, 3.0  # a stray's region has a radius of so many bins, or mm
-_MOST_TURNS = 8
+_MOST_TURNS = 6
 _OPTICS_SETTLED, _DYE_SETTLED = 0.05, 0.02
 
 
@@ -40,7 +42,7 @@ class Search:
             self.background = Background(problem.lit, labels, self._taken, problem.jacobian)
         stated = problem.response.stated
         body = fit_excitation(problem, stated) if problem.has_excitation else as_stated(problem)
-        self.dye = Dye(problem, body, self.background, shared=0.3)
+        self.dye = Dye(Coupling(problem, body), self.background)
         self.found = self.dye.fit(self.regions, self.shapes, None, None, rounds=5)
         self.lumps: Posterior | None = None
         self.shadow = 0.0
@@ -52,7 +54,7 @@ class Search:
         self._taken = self._taken | mask
 
     def _enter(self, body: Body) -> None:
-        self.dye = Dye(self.problem, body, self.background, self.dye.shared)
+        self.dye = Dye(replace(self.dye.coupling, body=body), self.background)
 
     def lump_image(self) -> Floats:
         """The flat yield above the background, where it is positive."""
@@ -93,12 +95,12 @@ class Search:
         sd = self.problem.uncertain.optics
         for _ in range(_MOST_TURNS if sd and not self.problem.has_excitation else 0):
             now = self.dye.body.light.departure
-            step = sd * self.found.coefficients["optics"][: now.optics[0].size]
-            if np.abs(step).max() < _OPTICS_SETTLED:
+            wanted = sd * optics_from_fluorescence(self.found)[0][: now.optics[0].size]
+            if np.abs(wanted - now.optics[0].ravel()).max() < _OPTICS_SETTLED:
                 return
-            light = self.problem.response.at(stepped(now, now.optics[0].ravel() + 0.8 * step, sd))
+            light = self.problem.response.at(stepped(now, wanted, sd))
             self._enter(replace(self.dye.body, light=light))
-            self._refit(3)
+            self._refit(2)
 
     def _find_strays(self) -> None:
         grid, fine = self.problem.jacobian.grid, self.problem.lit.grid

@@ -7,7 +7,6 @@ import numpy as np
 from mcfmt.analysis.amounts.estimate import Amounts
 from mcfmt.analysis.amounts.intervals import Amount
 from mcfmt.analysis.checks import Check, some
-from mcfmt.analysis.shadow import MATTERS
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.inverse.screening import Misfit
 from mcfmt.scene.vectors import show
@@ -16,7 +15,7 @@ _LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
 _MANY_WILD, _NOISY_PHOTONS = 0.05, 0.1
 _DIM, _UNSEEN = 0.05, 0.01
 _ODD_GAIN, _ODD_OPTICS = 4.0, 3.0  # a factor; standard deviations of the prior
-_DEEP_SHADOW = 0.5
+_SHALLOW_SHADOW, _DEEP_SHADOW = 0.05, 0.5
 
 
 def check_misfit(misfit: Misfit, uncertain: bool) -> Check:
@@ -56,7 +55,7 @@ def check_photons(shares: Mapping[str, float]) -> Check:
 def check_shadow(share: float, *, solved: bool, dye_known: bool) -> Check:
     found = f"the dye absorbs about {share:.0%} of its own light"
     found += "" if dye_known else ", if its quantum yield is 0.1"
-    if share < MATTERS or (solved and share < _DEEP_SHADOW):
+    if share < _SHALLOW_SHADOW * (1 if dye_known else 2) or (solved and share < _DEEP_SHADOW):
         return Check("self-absorption", "ok", found + ", which is solved for" * solved)
     if solved:
         return Check("self-absorption", "warn", f"{found}, so more would hardly show; use less dye")
