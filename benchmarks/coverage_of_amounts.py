@@ -59,7 +59,7 @@ def summary(rows: list[dict]) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=101, help="the first body's seed")
-    parser.add_argument("--bodies", type=int, default=20)
+    parser.add_argument("--bodies", type=int, default=16)
     parser.add_argument("--kinds", nargs="+", choices=SCANS, default=list(SCANS))
     parser.add_argument("--scans", type=int, help="of each kind, for each body")
     parser.add_argument("--without-excitation", action="store_true")

@@ -60,8 +60,8 @@ def test_the_excitation_predicted_for_a_detector_is_near_what_it_collects(
     predicted = monte_carlo(body, [source], photons=100_000, **scene).collected[0]
     direct = simulate(body, source, photons=10**6, seed=1, **scene)
     assert direct.detected_stderr < 0.04 * direct.detected
-    # The manual promises a tenth; noise comes on top of that.
-    assert abs(predicted - direct.detected) < 0.1 * direct.detected + 3 * direct.detected_stderr
+    # The manual promises 5% for one detector; noise comes on top of that.
+    assert abs(predicted - direct.detected) < 0.05 * direct.detected + 3 * direct.detected_stderr
 
 
 def test_the_excitation_is_predicted_where_few_photons_arrive(monte_carlo):
@@ -73,3 +73,16 @@ def test_the_excitation_is_predicted_where_few_photons_arrive(monte_carlo):
     expected = pytest.importorskip("mcfmt.fem.solve").diffusion(body, source, **scene).collected
     found = monte_carlo(body, source, photons=100_000, **scene).collected
     np.testing.assert_allclose(found, expected, rtol=0.1 + 3 * 0.04)
+
+
+def test_the_predicted_excitation_has_no_bias_on_a_curved_body(simulate, monte_carlo):
+    body = Volume.from_shapes([(mcfmt.Cylinder((0, 0, -4), (0, 0, 4), 4), TISSUE)], voxel=0.4)
+    ways = [np.array([np.cos(a), np.sin(a), 0]) for a in np.linspace(0, 2 * np.pi, 11)[:-1]]
+    ring = [Detector(5 * way, -way, radius=1.2) for way in ways]
+    source = mcfmt.Isotropic((0.1, 0.1, 0.1))
+    scene = {"detectors": ring, "region": mcfmt.region(body, binning=20)}
+    predicted = monte_carlo(body, [source], photons=100_000, **scene).collected.sum()
+    direct = simulate(body, source, photons=300_000, seed=1, **scene)
+    error = 2 * np.linalg.norm(direct.detected_stderr)  # with that of the prediction
+    assert error < 0.01 * predicted
+    assert abs(predicted - direct.detected.sum()) < 0.02 * predicted + 2 * error

@@ -61,7 +61,9 @@ def test_commands_keep_their_flags_and_rules_their_names(release):
 def test_study_keys_keep_their_defaults_and_choices(release):
     old, now = promised(release, "study_keys"), promises.study_keys()
     for key, (default, choices) in old.items():
-        assert default in ("required", now[key][0]), key
+        # `auto` is the L-curve's corner wherever there is one; test_screening.py holds that.
+        widened = key == "tomography.reconstruction.lambda" and now[key][0] == '`"auto"`'
+        assert widened or default in ("required", now[key][0]), key
         assert set(choices) <= set(now[key][1]), key
     known = {key.rpartition(".")[0] for key in old}
     assert all(now[k][0] != "required" for k in now.keys() - old if k.rpartition(".")[0] in known)

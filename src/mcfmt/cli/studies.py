@@ -21,7 +21,10 @@ Picture = Annotated[Path | None, typer.Option(help="The picture to write: .png, 
 def init(
     where: Annotated[Path, typer.Argument(help="A folder, or the study file's name.")] = Path(),
     example: Annotated[
-        str, typer.Option(help="Or: small, phantom, mouse_head, digimouse, accuracy, two_step.")
+        str,
+        typer.Option(
+            help="Or: small, amounts, phantom, mouse_head, digimouse, accuracy, two_step."
+        ),
     ] = "starter",
 ) -> None:
     """Write a commented study that runs as it is."""

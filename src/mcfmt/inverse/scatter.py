@@ -25,7 +25,8 @@ class Scatter:
     """Sizes are predicted values, since weights from measured ones would favour the low.
 
     `surprise` is each row's residual when it is left out of the fit, in standard deviations.
-    `shown` holds the parts that the residuals call for if no variance is known.
+    `shown` holds the parts that the residuals call for if no variance is known. `unforeseen` is the
+    typical such residual, relative to its row.
     """
 
     law: Law
@@ -37,6 +38,7 @@ class Scatter:
     excluded: NDArray[np.bool_]
     far: NDArray[np.bool_] | bool = False
     freedom: float = np.inf
+    unforeseen: float = np.nan
 
     @classmethod
     def starting(cls, law: Law, sizes: Floats, parts: Floats) -> "Scatter":
@@ -61,7 +63,10 @@ class Scatter:
         """One step of Fisher's scoring."""
         of_model = self.variance * self.discount * leverage / (1 - leverage)
         expected = self.variance + of_model
-        surprise = (data - predicted) / (1 - leverage) / np.sqrt(expected)
+        unseen = (data - predicted) / (1 - leverage)
+        surprise = unseen / np.sqrt(expected)
+        # A wild row that the fit has followed must not set its own weight.
+        sizes = np.abs(np.where(np.abs(surprise) > DISCOUNTED, data - unseen, predicted))
         squares = np.minimum(surprise**2, DISCOUNTED**2) / _CLIPPED_VARIANCE * expected - of_model
         known, shapes = self.law(self.sizes)
         # Once the noise is known to within a factor, the wild say nothing of it.
@@ -74,10 +79,11 @@ class Scatter:
 
         return replace(
             self,
-            sizes=np.maximum(np.abs(predicted), self.smallest),
+            sizes=np.maximum(sizes, self.smallest),
             parts=_KEPT_OF_OLD * self.parts + (1 - _KEPT_OF_OLD) * parts_of(squares - known),
             shown=parts_of(squares),
             surprise=surprise,
-            far=np.abs(data - predicted) > _FAR * self.sizes,
+            far=np.abs(unseen) > _FAR * self.sizes,
+            unforeseen=float(np.median(np.abs(unseen) / self.sizes)) / 0.6745,
             freedom=float(np.sum(1 - leverage[sound])),
         )

@@ -77,11 +77,12 @@ def first_scatter(model: ForwardModel, law: NoiseLaw) -> Scatter:
 @dataclass(frozen=True, eq=False)
 class Misfit:
     """`noise` is what the residuals show. `relative` is its median over each pair's value, and
-    `over_stated` over the noise that was stated, if any was. `wild` gives the discounted pairs'
-    measured over predicted values."""
+    `over_stated` over the noise that was stated, if any was. `unforeseen` is the relative error of
+    a pair's prediction from the others. `wild` holds measured over predicted values."""
 
     noise: Noise
     relative: float
+    unforeseen: float
     over_stated: float | None
     wild: dict[tuple[str, str], float]
     pairs: int
@@ -97,6 +98,7 @@ def misfit_of(scatter: Scatter, predicted: Floats) -> Misfit:
     return Misfit(
         Noise(relative=relative**0.5, shot=shot, floor=floor**0.5),
         float(np.median(np.sqrt(shown) / sizes)),
+        scatter.unforeseen,
         float(np.sqrt(np.median(shown / stated))) if stated.all() else None,
         {law.data.pairs[k]: float(ratios[k]) for k in np.flatnonzero(scatter.wild)},
         len(sizes),

@@ -18,7 +18,7 @@ ROLES = ("source", "detector")
 _LONGEST_STEP, _FARTHEST = 0.5, 4.0  # in log μ; in standard deviations of the prior
 _SETTLED, _MOST_STEPS = 0.03, 6
 # Within a few transport lengths of the source, a pair's light is wrong by about this share.
-_NEAR_ERROR, _NEAR_LENGTHS = 0.015, 3.0
+_NEAR_ERROR, _NEAR_LENGTHS, _BESIDE_ERROR = 0.015, 3.0, 0.2
 # Against Monte Carlo, diffusion misses up to this share of the effect of a change in the optics.
 _SLOPE_ERROR = 0.15
 # One history with its branches reaches many detectors, so residuals are not independent.
@@ -40,7 +40,11 @@ class Body:
 
     @property
     def wild(self) -> NDArray[np.bool_] | None:
-        return self.found.scatter.wild if self.found else None
+        """Monte Carlo's own noise has long tails, so it takes a factor of two."""
+        if self.found is None or self.residual is None:
+            return None
+        scatter = self.found.scatter
+        return scatter.excluded | (scatter.wild & (np.abs(self.residual) > np.log(2)))
 
 
 def as_stated(problem: Problem) -> Body:
@@ -67,9 +71,12 @@ def fit_excitation(problem: Problem, light: Light) -> Body:
     dimness = np.median(measured) / measured
     # Constant, growing with distance as Monte Carlo's noise does, shot noise and read noise.
     shapes = np.transpose([np.ones(len(gap)), problem.distances**2, dimness, dimness**2])
-    scatter = Scatter.starting(
-        lambda sizes: (np.full(len(gap), 1e-5), shapes), np.ones(len(gap)), 0.1 * np.eye(4)[0]
+    # Beside the source, light varies too fast for a voxel's steps and a linear shift.
+    known = (
+        1e-5
+        + (_BESIDE_ERROR * np.exp(-problem.distances / problem.response.transport_length / 2)) ** 2
     )
+    scatter = Scatter.starting(lambda sizes: (known, shapes), np.ones(len(gap)), 0.1 * np.eye(4)[0])
     scatter = replace(scatter, excluded=dark)
 
     def left() -> Floats:

@@ -17,6 +17,7 @@ from mcfmt.scene.vectors import Floats, Vector, point
 # What no residual can show, since it scales all pairs alike: the voxels' steps and bins, g, n, and
 # the modelled excitation. With the true optics given, amounts are off by about this share.
 MODEL_ERROR = 0.03
+_OF_THE_CORRECTION = 0.25  # diffusion misjudges the light's level more than its ratios
 _OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
 # Optics that only the fluorescence has told are linearised about a poorer guess.
 _WITHOUT_EXCITATION = 1.4
@@ -50,6 +51,9 @@ def common_error(search: Search) -> float:
         errors.append(_OF_THE_SHADOW * search.shadow)
     if body.gains and not search.problem.born:  # their mean cannot be told from the excitation
         errors += [np.sqrt(np.mean(logs**2) / len(logs)) for logs, _ in body.gains]
+    if not search.problem.born:
+        ratios = body.light.excitation_ratio()[search.problem.pairs]
+        errors.append(_OF_THE_CORRECTION * np.median(np.log(ratios)))
     return float(np.linalg.norm(errors))
 
 

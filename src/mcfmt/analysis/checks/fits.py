@@ -20,14 +20,19 @@ _SHALLOW_SHADOW, _DEEP_SHADOW = 0.05, 0.5
 
 def check_misfit(misfit: Misfit, uncertain: bool) -> Check:
     over, lasting = misfit.over_stated, misfit.noise.relative
-    found = f"the residuals are {misfit.relative:.1%} of the values"
-    found += "" if over is None else f", {over:.2g} times the stated noise"
+    found = (
+        f"the other pairs predict each to {misfit.unforeseen:.1%}, with {misfit.relative:.1%} noise"
+    )
+    found += "" if over is None else f", {over:.2g} times the stated"
+    # With few pairs a fit can explain any misfit away, and yet predict badly.
+    if misfit.unforeseen > max(_LARGE_MISFIT, 2 * misfit.relative) and lasting <= _LARGE_MISFIT:
+        return Check("misfit", "warn", f"{found}; they are too few to test the model, so add more")
     if lasting <= _LARGE_MISFIT if over is None else over <= _OVER_STATED:
         return Check("misfit", "ok", found)
     cure = "raise photons, check the anatomy and the optodes"
     cure += ", or raise the noise" if uncertain else ", or add `uncertain`"
-    verdict = "fail" if lasting > _HOPELESS_MISFIT else "warn"
-    return Check("misfit", verdict, f"{found}, so the model errs more than the instrument; {cure}")  # type: ignore[arg-type]
+    detail = f"{found}, so the model errs more than the instrument; {cure}"
+    return Check("misfit", "fail" if lasting > _HOPELESS_MISFIT else "warn", detail)
 
 
 def check_wild(misfit: Misfit) -> Check:

@@ -143,13 +143,13 @@ def check_geometry(layout: Layout, excitation: Floats | None) -> Check:
         return Check("geometry", "ok", f"not tested, since {reason}")
     fading = _Fading(layout.pairs, excitation)
     stated = _scatter(fading.fit(layout.places)[0])
-    if stated > _NEGLIGIBLE:
+    if stated > _NEGLIGIBLE / 2:
         others = ((_scatter(fading.fit(places)[0]), text) for text, places in _mistakes(layout))
         best, mistake = min(others, key=lambda each: round(each[0] / stated, 2))
         if best < _FAR_BETTER * stated:
             fits = f"the excitation would fit {stated / max(best, 0.01):.2g} times better"
             return Check("geometry", "fail", f"{fits} if {mistake}")
-        if stated > _UNEXPLAINED * _scatter(fading.light):
+        if stated > max(_NEGLIGIBLE, _UNEXPLAINED * _scatter(fading.light)):
             cure = "check the optodes' names, positions and units, and the order of any frames"
             return Check("geometry", "fail", f"the excitation does not fade with distance; {cure}")
     if misnamed := list(_misnamed(layout, fading)):

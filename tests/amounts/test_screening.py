@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import rod
+
+import mcfmt
+from mcfmt.data.greens import Factors
+from mcfmt.inverse.lcurve import choose, l_curve
+from mcfmt.pipeline import imaging, quantifying
+from mcfmt.study.schema.inversion import Inversion
+
+
+def exact_scan(noise, seed):
+    jacobian, random = mcfmt.Jacobian(*rod.model()), np.random.default_rng(seed)
+    clean = 1e9 * (jacobian @ (1e-3 * rod.LESION.contains(*jacobian.grid.centres()) + 1e-5).ravel())
+    sigma = np.sqrt(noise._variance(clean))
+    return jacobian, mcfmt.Measurements(jacobian.pairs, random.normal(clean, sigma)), sigma
+
+
+@pytest.mark.parametrize(
+    "noise", [mcfmt.Noise(relative=0.1), mcfmt.Noise(shot=20), mcfmt.Noise(relative=0.03, floor=50)]
+)
+def test_the_noise_is_estimated_and_no_sound_pair_is_called_wild(noise):
+    jacobian, data, sigma = exact_scan(noise, 0)
+    found = mcfmt.screen(jacobian, data)
+    assert not found.left_out
+    # About a hundred residuals are free, which fixes a deviation to 7%.
+    assert np.median(found.sigma / sigma) == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize("factor", [40, 1 / 40, 0, -1])
+def test_wild_pairs_are_found_wherever_they_lie(factor):
+    jacobian, data, _ = exact_scan(mcfmt.Noise(relative=0.03), 1)
+    spoilt = np.argsort(data.values)[[0, 100, 200, -1]]
+    values = data.values.copy()
+    values[spoilt] *= factor
+    found = mcfmt.screen(jacobian, data._with(values=values))
+    assert set(found.left_out) == {(data.pairs[k], "wild") for k in spoilt}
+
+
+@pytest.mark.parametrize(
+    ("pairs", "rule"), [(slice(None), "corner"), (slice(0, 320, 11), "discrepancy")]
+)
+def test_auto_is_the_corner_of_the_data_as_given_or_else_follows_their_noise(pairs, rule):
+    _, data, _ = exact_scan(mcfmt.Noise(floor=20), 2)
+    data, factors = mcfmt.Measurements(data.pairs[pairs], data.values[pairs]), Factors(*rod.model())
+    screened, _ = quantifying.screen_scan(factors, data, Inversion(), None)
+    curve = l_curve(imaging.pose(imaging.equations(factors, screened, False), "identity", 0))
+    released = mcfmt.reconstruct(mcfmt.Jacobian(*factors), data)
+    assert choose(curve, "auto")[1] == rule
+    assert released.rule == "fallback" or released.lam == choose(curve, "auto")[0]
+    assert (released.rule == "corner") == (screened.sigma is None) == (rule == "corner")
