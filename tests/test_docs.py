@@ -33,6 +33,7 @@ def test_the_library_example_finds_its_bead():
     names = {}
     exec("".join(examples), names)
     assert names["finer"].converged
+    assert names["found"].regions["bead"].amount == pytest.approx(names["truth"].sum(), rel=0.15)
     assert names["pulse"].detected.any()
     assert names["result"].image.sum() == pytest.approx(names["truth"].sum(), rel=0.15)
 

@@ -7,6 +7,7 @@ latency-wait: 60
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 1
 set-threads:
+  fit_body: 4
   lcurve: 4
   reconstruct: 4
   noise: 4

@@ -120,6 +120,14 @@ def test_camera_frames_become_a_calibrated_image_and_a_second_scan_traces_nothin
     index = np.average(np.argwhere(values > -1), axis=0, weights=values.ravel())
     assert np.linalg.norm(nibabel.affines.apply_affine(image.affine, index) - LESION) < 0.5
 
+    asked = {"reuse": "first", "amounts": {"lesion": {"tissues": ["lesion"]}}}
+    path = write_study(tmp_path / "third.yaml", study | asked)
+    mcfmt("run", path, "results/third/tables/amounts.csv", cwd=tmp_path)
+    (found,) = table(tmp_path / "results/third/tables/amounts.csv")
+    assert (
+        0.6 < float(found["pmol_low"]) / (1.2 * 8) < 1 < float(found["pmol_high"]) / (1.2 * 8) < 1.5
+    )
+
     study |= {"reuse": "first", "measurements": {"cameras": [camera("second")]}}
     path, target = (
         write_study(tmp_path / "second.yaml", study),

@@ -54,9 +54,9 @@ rule fit_body:
 
 rule deviation:
     input:
-        wire.inputs(inverse.deviation),
+        wire.inputs(results.deviation),
     output:
-        **wire.outputs(inverse.deviation),
+        **wire.outputs(results.deviation),
     log:
         f"{LOGS}/{{case}}/{{method}}/deviation.log",
     conda:
@@ -65,7 +65,7 @@ rule deviation:
     resources:
         **asks.algebra(),
     params:
-        job=wire.job(inverse.deviation),
+        job=wire.job(results.deviation),
     script:
         "../scripts/job.py"
 

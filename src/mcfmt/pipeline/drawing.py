@@ -110,6 +110,16 @@ def draw_image(
     )
 
 
+def beside_deviation(scored: Scored, deviation: Floats, study: str) -> Figure:
+    fields = {"yield": scored.result.image, "its standard deviation": deviation}
+    return figures.slices.side_by_side(
+        {name: _in_body(scored, values) for name, values in fields.items()},
+        _foci(scored)[0],
+        label=_yield_label(scored),
+        title=f"{study}, {scored.case}: the dye above the background, from {_origin(scored)}",
+    )
+
+
 @stage(version=1)
 def draw_comparison(images: Sequence[Scored], study: str) -> Figure:
     first, *others = images

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcfmt.data.greens import Factors
-from mcfmt.data.measurements import ErrorDraws, Measurements
-from mcfmt.inverse.deviation import deviation
+from mcfmt.data.measurements import Measurements
 from mcfmt.inverse.lcurve import LCurve, choose, l_curve
 from mcfmt.inverse.reconstruct import Lambda, Reconstruction, solve
 from mcfmt.inverse.screening import without
@@ -72,18 +71,3 @@ def find_image(
         Map(result.image, result.grid, f"yield in {units}, {origin} data", world),
         Map(result.sensitivity, result.grid, "relative sensitivity", world),
     )
-
-
-@stage(version=1)
-def map_deviation(
-    problem: Problem,
-    result: Reconstruction,
-    curve: LCurve,
-    errors: ErrorDraws,
-    constraints: Constraints,
-    world: World | None,
-) -> Map:
-    found = deviation(
-        problem, result, curve, errors.values, constraints.nonnegative, constraints.sparsity
-    )
-    return Map(found, result.grid, "standard deviation of the yield", world)

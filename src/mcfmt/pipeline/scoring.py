@@ -10,13 +10,17 @@ import numpy as np
 from mcfmt.analysis.noise import yield_noise
 from mcfmt.analysis.scores import PLACE, WHOLE_REGION, Scored, Target, true_yield
 from mcfmt.data.greens import Factors
+from mcfmt.data.measurements import ErrorDraws
 from mcfmt.data.table import Row, Table
+from mcfmt.inverse.deviation import deviation
 from mcfmt.inverse.lcurve import LCurve, choose, l_curve
 from mcfmt.inverse.reconstruct import Lambda, solve
 from mcfmt.inverse.system import System
 from mcfmt.inverse.tikhonov import Problem, Scales
+from mcfmt.io.formats.volumes import World
 from mcfmt.jobs.job import stage
-from mcfmt.pipeline.drawing import draw_fits
+from mcfmt.jobs.products import Map
+from mcfmt.pipeline.drawing import beside_deviation, draw_fits
 from mcfmt.pipeline.imaging import Constraints
 from mcfmt.scene.region import per_tissue
 
@@ -102,3 +106,21 @@ def tabulate_sweep(
             for row in replace(scored, result=result).target_rows():
                 rows.append({**row, "dye": dye, "lambda": result.lam, "rule": result.rule})
     return Table(("dye", "data", "lambda", "rule", "target", *PLACE), rows)
+
+
+@stage(version=1)
+def map_deviation(
+    scored: Scored,
+    problem: Problem,
+    curve: LCurve,
+    errors: ErrorDraws,
+    constraints: Constraints,
+    world: World | None,
+    study: str,
+) -> tuple[Map, "Figure"]:
+    result = scored.result
+    found = deviation(
+        problem, result, curve, errors.values, constraints.nonnegative, constraints.sparsity
+    )
+    image = Map(found, result.grid, "standard deviation of the yield", world)
+    return image, beside_deviation(scored, found, study)

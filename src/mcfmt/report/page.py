@@ -36,6 +36,7 @@ _CAPTIONS = {
     "comparison": "Truth, where known, and each method's image, on one colour scale.",
     "overlay": "The yield above a tenth of its peak, over the anatomy.",
     "slices": "Three slices through the first target or, without one, the brightest voxel.",
+    "deviation": "The image, and how far the data's errors move it. Its blur is not counted.",
     "prediction": "The data beside what the image predicts. A trend shows an error of the model.",
     "sensitivity": "The data's response to dye in each voxel, relative to the largest.",
     "lcurve": "The L-curve with the chosen λ, and its curvature.",
@@ -47,7 +48,8 @@ _CAPTIONS = {
     "recovery": "What linearity hides: recovered over true yield, and the error of position.",
     "targets": "Each target's ∫ yield dV in mm², and its half-maximum centroid.",
     "tissues": "The mean yield, and ∫ yield dV, in each tissue's part of the region.",
-    "region_fit": "One yield fitted to each region, with the standard error from the misfit.",
+    "region_fit": "One yield fitted to each region, with the error that the pairs' scatter alone "
+    "implies. For an interval, use `amounts`.",
     "concentration": "The dye in each tissue. `factor` is the image's value for 1 µmol/L.",
     "fitted_optics": "Each tissue's μa and μs′ at excitation, fitted and stated, in 1/mm.",
     "fitted_background": "The background, the leakage, and the noise that the residuals show.",

@@ -43,7 +43,7 @@ def shown(jobs: Jobs) -> Iterator[Any]:
         for method in study.methods:
             wanted = {
                 inverse.reconstruct: True,
-                inverse.deviation: study.fits_body,
+                results.deviation: study.fits_body,
                 results.figures: True,
                 results.noise: method in plan.folders,
                 inverse.region_fit: study.region_fit,

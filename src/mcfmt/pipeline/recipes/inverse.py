@@ -72,19 +72,6 @@ def region_fit(jobs: Jobs, case: str, method: str) -> Table:
     return later(calibration.tabulate_regions)(equations, forward.anatomy(jobs, case), own.regions)
 
 
-@recipe(nifti="{case}/{method}/yield_sd.nii.gz")
-def deviation(jobs: Jobs, case: str, method: str) -> Map:
-    curve = lcurve(jobs, case, method)
-    return later(imaging.map_deviation)(
-        problem(jobs, case, method, curve),
-        reconstruct(jobs, case, method)[0],
-        curve,
-        amounts.fit_body(jobs, case, method)[2],
-        constraints(jobs),
-        jobs.plan.world,
-    )
-
-
 @recipe(
     nifti="{case}/{method}/concentration.nii.gz", table="tables/concentration_{case}_{method}.csv"
 )

@@ -90,6 +90,20 @@ def noise(jobs: Jobs, case: str, method: str) -> Table:
     )
 
 
+@recipe(nifti="{case}/{method}/yield_sd.nii.gz", figure=figure("deviation_{case}_{method}"))
+def deviation(jobs: Jobs, case: str, method: str) -> Any:
+    curve = inverse.lcurve(jobs, case, method)
+    return later(scoring.map_deviation)(
+        inverse.scored(jobs, case, method),
+        inverse.problem(jobs, case, method, curve),
+        curve,
+        amounts.fit_body(jobs, case, method)[2],
+        inverse.constraints(jobs),
+        jobs.plan.world,
+        jobs.plan.study.name,
+    )
+
+
 @recipe(figure=figure("comparison_{case}"))
 def comparison(jobs: Jobs, case: str) -> Any:
     study = jobs.plan.study
