@@ -75,7 +75,10 @@ def test_the_slopes_match_differences(response):
     image = 1.0 * rod.LESION.contains(*rod.model()[0].grid.centres())
     optics = np.array([[[0.1, -0.2]], [[-0.1, 0.3]]])
     moves = {"source_shifts": 0, "detector_shifts": 1}
-    for name, step in (("optics", optics), *((k, getattr(none, k) + (0.3, -0.2)) for k in moves)):
+    for name, step in (
+        ("optics", optics),
+        *((k, np.add(getattr(none, k), (0.3, -0.2))) for k in moves),
+    ):
         ends = [response.at(replace(none, **{name: way * step})) for way in (1, -1)]
         for light in (lambda x: x.excitation(pairs), lambda x: x.fluorescence(image, pairs)):
             change = np.log(light(ends[0]).light / light(ends[1]).light) / 2

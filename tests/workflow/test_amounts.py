@@ -37,9 +37,7 @@ def study(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_scan_gives_amounts_and_verdicts_and_a_mirrored_one_fails_without_stopping(
-    study, tmp_path
-):
+def test_a_scan_gives_amounts_and_a_mirrored_one_fails_its_check(study, tmp_path):
     study["calibration"] = {"factor": 0.004, "factor_stderr": 0.0008}
     path, results = write_study(tmp_path / "rod.yaml", study), tmp_path / "results/rod"
     assert "ok    geometry" in mcfmt("run", path, cwd=tmp_path)

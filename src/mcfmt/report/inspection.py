@@ -11,7 +11,7 @@ from mcfmt.io.store import forward, inverse, runs
 from mcfmt.io.store.hdf5 import KINDS, attributes, reading
 from mcfmt.report.figures import curves, slices
 from mcfmt.report.figures.slices import Field
-from mcfmt.report.figures.style import data_label
+from mcfmt.report.figures.style import data_label, new_figure
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
 
@@ -67,6 +67,12 @@ def picture(path: Path) -> Figure:
             return curves.pair_table(
                 data.pairs, data.values, title=f"{path.name}: {data_label(data.simulated)}"
             )
+        case "errors":
+            figure = new_figure(7, 3.5, title)
+            axes = figure.subplots()
+            axes.semilogy(inverse.read_errors(path).values.std(axis=0), ".")
+            axes.set(xlabel="pair", ylabel="standard deviation of the draws")
+            return figure
         case "lcurve":
             curve = inverse.read_lcurve(path)
             return curves.l_curve(curve, *choose(curve, "lcurve", warn=False), title=title)
