@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from mcfmt.tables.writing import write_table
 
 SCANS = {"lesion": 3, "tube": 2, "organ": 2}
+FIRST_SCAN = 10  # earlier ones served to choose the priors
 COLUMNS = ("seed", "scan", "kind", "true", "amount", "low", "high", "least")
 
 
@@ -27,7 +28,7 @@ def body_of(seed: int, cache: Path) -> Body:
 def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
     body, rows = body_of(seed, options.out), []
     for kind in options.kinds:
-        for number in range(options.scans or SCANS[kind]):
+        for number in range(FIRST_SCAN, FIRST_SCAN + (options.scans or SCANS[kind])):
             data, regions = body.scan(kind, number)
             if options.without_excitation:
                 data = data._with(excitation=None)

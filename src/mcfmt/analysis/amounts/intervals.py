@@ -21,6 +21,9 @@ _OF_THE_CORRECTION = 0.25  # diffusion misjudges the light's level more than its
 _OF_THE_SHADOW = 0.3  # it depends on the lump's size, which the data barely tell
 # Optics that only the fluorescence has told are linearised about a poorer guess.
 _WITHOUT_EXCITATION = 1.4
+# The noise and the priors' widths are themselves estimated, which makes the errors Student's. With
+# Gaussian tails, the intervals of simulated lesions covered 90%.
+_FREEDOM = 8
 TAILS = (0.025, 0.5, 0.975)
 
 
@@ -62,8 +65,7 @@ def amounts_of(search: Search) -> list[Amount]:
         return []
     random, count = search.random, len(lumps.amounts)
     sensitivity = _sensitivity(search)
-    # A noise that is estimated from few residuals makes the errors Student's.
-    freedom = max(search.found.scatter.freedom, 2)
+    freedom = 1 / (1 / _FREEDOM + 1 / max(search.found.scatter.freedom, 2))
     tails = np.sqrt(freedom / random.chisquare(freedom, count))
     tails *= (
         _WITHOUT_EXCITATION if search.problem.uncertain.optics and not search.dye.body.found else 1
@@ -161,4 +163,4 @@ def _least(search: Search, number: int) -> float:
             lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
         )
 
-    return passing(0.95, passing(0.99, 0))  # Jeffreys's prior asks for 2.3 deviations
+    return passing(0.95, passing(0.995, 0))  # an interval leaves zero at about 2.6 deviations
