@@ -146,7 +146,8 @@ CORRECTED = 0.1
 def numbers(path):
     def value(text):
         try:
-            return pytest.approx(float(text), rel=CORRECTED, abs=1e-9)
+            # A misfit is a difference of two such ratios.
+            return pytest.approx(float(text), rel=2 * CORRECTED, abs=1e-9)
         except ValueError:
             return text
 

@@ -7,6 +7,7 @@ from commands import dataset, mcfmt, table, tiny_study, write_study
 JACOBIAN = "results/tiny/main/mc/jacobian.h5"
 
 
+@pytest.mark.slow
 def test_ranges_follow_the_powers_change_no_result_and_keep_finished_work(tmp_path):
     path = write_study(tmp_path / "tiny.yaml", tiny_study())
     mcfmt("run", path, "--out", tmp_path / "each", JACOBIAN, "--profile", "local-cpu")

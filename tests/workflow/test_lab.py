@@ -230,6 +230,7 @@ def test_a_study_beyond_the_limits_or_the_memory_is_refused(tmp_path, count, vox
         validated(write_study(tmp_path / "s.yaml", study), [])
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_ctrl_c_say_so_and_keep_finished_work(tmp_path):
     path = write_study(tmp_path / "s.yaml", tiny_study(photons=100_000))
     command = [*MCFMT, "run", path, "results/tiny/main/mc/jacobian.h5"]

@@ -27,14 +27,12 @@ def test_the_small_study_finds_its_dye_survives_a_kill_and_reuses_its_photons(tm
     while len(stamps(work)) < 20:
         assert victim.poll() is None
         time.sleep(0.02)
-    finished = stamps(work)
-    while len(stamps(work)) < len(finished) + 2 * os.cpu_count() and victim.poll() is None:
-        time.sleep(0.02)  # by now Snakemake has recorded the earlier ones
     os.killpg(victim.pid, signal.SIGKILL)
     victim.wait()
+    finished = {path: path.read_bytes() for path in stamps(work)}
 
     mcfmt("run", study, "--out", work)
-    assert finished.items() <= stamps(work).items()
+    assert all(path.read_bytes() == before for path, before in finished.items())
     assert len(stamps(work)) == 2 * (12 + 16)
     for row in table(results / "tables/targets.csv")[:3]:
         assert 0.75 < float(row["ratio"]) < 1.3
@@ -58,6 +56,7 @@ def test_the_small_study_finds_its_dye_survives_a_kill_and_reuses_its_photons(tm
     assert dataset(work / image, "yield").max() < 0.8 * first.max()
 
 
+@pytest.mark.slow
 def test_only_what_changed_reruns_whatever_snakemake_is_told_to_watch(tmp_path):
     study, jacobian = tiny_study(), "results/tiny/main/mc/jacobian.h5"
     path = write_study(tmp_path / "tiny.yaml", study)

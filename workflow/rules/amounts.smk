@@ -5,15 +5,12 @@ rule screen:
         **wire.outputs(amounts.screen),
     log:
         f"{LOGS}/{{case}}/{{method}}/screen.log",
-    conda:
-        "../envs/mcfmt.yaml"
-    threads: asks.algebra_threads
     resources:
         **asks.fitting(),
     params:
         job=wire.job(amounts.screen),
-    script:
-        "../scripts/job.py"
+    run:
+        wire.run(params.job, log[0], resources, threads)
 
 
 rule fit_reference:
@@ -94,9 +91,7 @@ rule checks:
     log:
         f"{LOGS}/checks.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         job=wire.job(results.checks),
-    script:
-        "../scripts/job.py"
+    run:
+        wire.run(params.job, log[0], resources, threads)

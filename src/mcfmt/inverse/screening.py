@@ -16,6 +16,7 @@ from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.vectors import Floats
 
 FEWEST_PAIRS = 8
+FEWEST_TO_SCREEN = 20  # an image of any shape leaves fewer pairs no residual to judge by
 _MOST_PATTERNS, _ROUNDS = 250, 10
 _LEAST_NOISE, _FIRST_NOISE = 0.002, 0.3
 

@@ -35,7 +35,7 @@ def screen_scan(
     factors: Factors, data: Measurements, keys: Inversion, least_noise: Noise | None
 ) -> tuple[Measurements, str]:
     """Leave the wild pairs out. The estimated noise weights the rest only if λ comes from it."""
-    if len(data.pairs) < screening.FEWEST_PAIRS:
+    if len(data.pairs) < screening.FEWEST_TO_SCREEN:
         check = Check("misfit", "ok", "not tested, since there are too few pairs")
         return imaging.with_noise(data, keys.noise), Findings(checks=[check], wild=[]).text()
     scatter, predicted = screening.examine(Jacobian(*factors), data, keys.born, least_noise)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcfmt.analysis.amounts.cells import mask_of
 from mcfmt.errors import InputError, concerning
-from mcfmt.inverse.screening import FEWEST_PAIRS
+from mcfmt.inverse.screening import FEWEST_PAIRS, FEWEST_TO_SCREEN
 from mcfmt.io.formats.mcx.output import count_gates
 from mcfmt.io.formats.volumes import read_image
 from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
@@ -65,7 +65,7 @@ def _check_scans(plan: Plan) -> None:
                 noise = getattr(getattr(plan.study, section), "noise", None)
                 if noise and data.sigma is None and not noise.variance(data.values).all():
                     raise InputError(f"{section}.noise: it is zero for a value of 0; add a floor")
-    can_tell = plan.pairs >= FEWEST_PAIRS
+    can_tell = plan.study.fits_body or plan.pairs >= FEWEST_TO_SCREEN
     if settings.lam == "discrepancy" and not (settings.noise or has_sigma or can_tell):
         raise InputError("reconstruction.lambda: discrepancy needs the noise; add that key")
 
