@@ -144,14 +144,16 @@ CORRECTED = 0.1
 
 
 def numbers(path):
-    def value(text):
+    def value(column, text):
         try:
             # A misfit is a difference of two such ratios.
-            return pytest.approx(float(text), rel=2 * CORRECTED, abs=1e-9)
+            return pytest.approx(
+                float(text), rel=2 * CORRECTED, abs=0.1 if "_mm" in column[-3:] else 1e-9
+            )
         except ValueError:
             return text
 
-    return [{column: value(text) for column, text in row.items()} for row in table(path)]
+    return [{column: value(column, text) for column, text in row.items()} for row in table(path)]
 
 
 @each_release

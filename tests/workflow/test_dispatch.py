@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+import pytest
 from commands import dataset, mcfmt, table, tiny_study, write_study
 
 JACOBIAN = "results/tiny/main/mc/jacobian.h5"

@@ -31,7 +31,7 @@ class Dye:
         self.jacobian = Jacobian(*self.factors, self.problem.data.pairs)
         self._plain = in_data_units(self.jacobian, self.problem.data, self.problem.born)
         self._plain_columns: dict[Cells, Floats] = {}
-        self._common = np.zeros(0)
+        self._common: Floats = np.zeros(0)
         self._couple(coupling)
 
     def _couple(self, coupling: Coupling) -> None:

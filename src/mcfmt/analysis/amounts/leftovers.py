@@ -55,7 +55,9 @@ def optics_from_fluorescence(found: Fit) -> tuple[Floats, Floats]:
     left, ways = np.linalg.eigh(found.covariance.posterior("optics"))
     precision = 1 / left.clip(1e-12, 1)
     trusted = 1 + (precision - 1) / _DISTRUST**2
-    total = ways.T @ (found.coefficients["optics"] - found.terms["optics"].mean)
+    mean = found.terms["optics"].mean
+    assert mean is not None
+    total = ways.T @ (found.coefficients["optics"] - mean)
     return ways @ (total * precision / _DISTRUST**2 / trusted), (ways / trusted) @ ways.T
 
 
