@@ -158,7 +158,11 @@ class Response:
     ) -> None:
         counts = np.bincount(lit.labels.ravel())[1:]
         self.labels: list[int] = (np.flatnonzero(counts) + 1).tolist()
-        cell = max(round((counts.sum() / _CELLS) ** (1 / 3)), 1) * lit.grid.voxel
+        transport = [transport_coefficient(lit.media[label]) for label in self.labels]
+        self.transport_length = float(1 / np.average(transport, weights=counts[counts > 0]))
+        # Diffusion has no detail below a transport length.
+        cell = round((counts.sum() / _CELLS) ** (1 / 3)) * lit.grid.voxel
+        cell = max(cell, min(self.transport_length, 1.0))
         self._equation, self._bins = (
             Diffusion(lit, region, cell),
             bin_of_each_voxel(lit.grid, region),
@@ -166,9 +170,6 @@ class Response:
         self._lit, self._seen = (_Tissues(v, self._equation.mesh, self.labels) for v in (lit, seen))
         self._sources = _Optodes(self._lit, sources)
         self._detectors = _Optodes(self._lit, detectors)
-        self.transport_length = 1 / np.average(
-            self._lit.stated.sum(axis=1) + LEAST_TRANSPORT, weights=counts[counts > 0]
-        )
         self.none = Departure(
             np.zeros((2, len(self.labels), 2)),
             np.zeros((len(sources), 2)),

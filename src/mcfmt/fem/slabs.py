@@ -36,8 +36,8 @@ class Slabs:
         steps = list(zip(self._nodes, self._roots, self._ties, strict=True))
         for own, root, tie in steps:
             found[own] = _below(root, loads[:, own].T - carried)
-            carried = tie.T @ found[own]  # type: ignore[assignment]
-        after = found[:0]
+            carried = tie.T @ found[own]
+        after: Floats = found[:0]
         for own, root, tie in reversed(steps):
             after = found[own] = _below(root, found[own] - tie @ after, "T")
         return found.T
