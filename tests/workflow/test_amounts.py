@@ -79,6 +79,10 @@ def test_a_rehearsal_cannot_see_what_gives_no_photon(tmp_path):
     (row,) = table(tmp_path / "results/tiny/tables/amounts.csv")
     assert float(row["high"]) - float(row["low"]) > 100 * float(row["true_amount"])
     assert float(row["least"]) > 100 * float(row["true_amount"])
+    verdicts = {
+        x["check"]: x["verdict"] for x in table(tmp_path / "results/tiny/tables/checks.csv")
+    }
+    assert verdicts["photons"] == "ok"
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,7 @@ class Search:
         return image
 
     def image(self) -> Floats:
-        image = self.lump_image() + (self.background.image(self.found) if self.background else 0)
-        return image if image.any() else image + 1
+        return self.lump_image() + (self.background.image(self.found) if self.background else 0)
 
     def _refit(self, rounds: int) -> None:
         self.found = self.dye.fit(
