@@ -167,11 +167,17 @@ class Body:
             * random.lognormal(0, 0.3, 5)
         )
         dye = levels[self.true.labels] * rehearsal.uneven(fine, 0.3, random.uniform(3, 6), random)
+        dyes, above = list(getattr(self, f"_{kind}s")(random)), np.zeros(fine.shape)
+        for _, _, shape, amount in dyes:
+            inside = shape * (self.true.labels > 0)
+            above += amount * inside / (inside.sum() * fine.voxel**3)
         regions = {}
-        for k, (what, region, shape, amount) in enumerate(getattr(self, f"_{kind}s")(random)):
-            shape = shape * (self.true.labels > 0)
-            dye += amount * shape / (shape.sum() * fine.voxel**3)
+        for k, (what, region, _, amount) in enumerate(dyes):
+            # Tubes may cross, and a region then holds some of the other's dye.
+            if what == "tube":
+                amount = float(above[region.contains(*fine.centres())].sum() * fine.voxel**3)
             regions[f"{what} {k + 1}"] = (what if amount else "empty", region, amount)
+        dye += above
         jacobian = mcfmt.Jacobian(*self.true_greens)
         light = jacobian @ per_tissue(integrate(dye, fine, jacobian.grid), jacobian.tissue).ravel()
         instrument = rehearsal.Instrument(
