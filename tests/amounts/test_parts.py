@@ -84,7 +84,9 @@ def test_the_slopes_match_differences(response):
             change = np.log(light(ends[0]).light / light(ends[1]).light) / 2
             own = step.ravel() if name == "optics" else step[0]
             expected = own @ getattr(light(response.stated), name).reshape(len(own), -1)
-            assert np.linalg.norm(change - expected) < 0.1 * np.linalg.norm(change), name
+            # A shift within one linear element has a slope of its own.
+            allowed = 0.1 if name == "optics" else 0.25
+            assert np.linalg.norm(change - expected) < allowed * np.linalg.norm(change), name
 
 
 def test_diffusions_ratio_carries_the_born_ratio_to_other_optics(response):

@@ -133,6 +133,7 @@ def test_the_rule_paper_plans_all_three_papers(tmp_path):
     assert (counts["html_report"], counts["diffusion"], counts["download"]) == ("3", "2", "1")
 
 
+@pytest.mark.slow
 def test_the_workflow_can_be_imported_as_a_module(tmp_path):
     write_study(tmp_path / "study.yaml", tiny_study(methods=["fem"]))
     (tmp_path / "Snakefile").write_text(

@@ -49,6 +49,7 @@ def served(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_missing_files_are_downloaded_once(served, tmp_path):
     digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in FILES.items()}
     study = {

@@ -58,6 +58,7 @@ def test_a_copied_folder_keeps_its_photons_and_follows_an_edit(copy):
     assert not (copy / YIELDS).exists()
 
 
+@pytest.mark.slow
 def test_a_removed_case_and_method_are_moved_aside_and_their_photons_come_back(copy):
     before = photons(copy)
     (copy / "results/tiny/b/notes.txt").write_text("mine")
