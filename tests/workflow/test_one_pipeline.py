@@ -48,9 +48,8 @@ def test_the_starter_study_gives_the_same_image_through_the_library(tmp_path):
             np.testing.assert_allclose(getattr(loaded, name), expected, atol=1e-5 * expected.max())
 
     data = api.load(folder / "results/study/main/measurements.h5")
-    found, expected = (
-        api.reconstruct(api.Jacobian(*factors), data, nonnegative=True),
-        api.load(folder / image),
-    )
+    jacobian, expected = api.Jacobian(*factors), api.load(folder / image)
+    screened = api.screen(jacobian, data)
+    found = api.reconstruct(jacobian, screened, lam="discrepancy", nonnegative=True)
     assert (found.rule, found.lam) == (expected.rule, pytest.approx(expected.lam))
     np.testing.assert_allclose(found.image, expected.image, atol=1e-3 * expected.image.max())
