@@ -26,3 +26,4 @@ dependencies:
   - simpleitk >=2.5.8
   - threadpoolctl >=3.5
   - tifffile >=2024.8
+  - trimesh >=4.4

@@ -71,7 +71,7 @@ def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
         purpose="data" if for_data else "model",
         ignored=tuple(study.inclusions) if folder == "mc_blind" else (),
         box=study.region.box.solid() if study.region.box and not for_data else None,
-        binning=1 if for_data else study.region.binning,
+        binning=1 if for_data else plan.binning,
         exits=role == "source" and study.tallies_exits,
         everywhere=(for_data and plan.study.measurements.glows_everywhere) or None,
         draw=study.draw if for_data else None,

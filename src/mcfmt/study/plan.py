@@ -159,7 +159,12 @@ class Plan(StudyFile[Study]):
     def region(self) -> Grid:
         keys, grid = self.study.region, self.grid
         with concerning("region"):
-            return region_of(grid, keys.box.solid() if keys.box else None, keys.binning)
+            return region_of(grid, keys.box.solid() if keys.box else None, self.binning)
+
+    @property
+    def binning(self) -> int:
+        usual = max(round(1 / self.grid.voxel), 1) if self.study.anatomy.is_derived else 1
+        return self.study.region.binning or usual
 
     @property
     def grid(self) -> Grid:
@@ -376,7 +381,7 @@ class Plan(StudyFile[Study]):
         """The voxels on which MCX ran: the segmentation's own, in its file's order."""
         if not self.study.anatomy.volume:
             return Frame(self.grid.shape, self.grid.affine())
-        image = bodies.segmentation(self.study, self.data_dir)
+        image = bodies.image_of(self.study, self.data_dir)
         return Frame(image.values.shape, image.affine)
 
     def mc2_files(self, case: str, role: str) -> list[Path]:
@@ -386,7 +391,7 @@ class Plan(StudyFile[Study]):
     @property
     def world(self) -> World | None:
         """Which way x and y point, as the anatomy or else the backdrop says."""
-        if self.study.anatomy.volume or not self.study.backdrop:
+        if self.study.anatomy.image or not self.study.backdrop:
             return bodies.world(self.study, self.data_dir)
         return world_of(self.data_dir / self.study.backdrop)
 

@@ -25,6 +25,8 @@ class Organ(NamedTuple):
 
 ORGANS = {
     "adipose": Organ(1.14, 0.53, 0.0033, 0.7, 0.5, "fat adipose-tissue"),
+    # Only one of the tables has it, with the values that it gives the heart's and the gut's walls.
+    "bladder": Organ(0.96, 0.7, 0.044, 0.75, 0.4, "urinary-bladder"),
     "body": Organ(0.71, 0.7, 0.034, 0.75, 0.6, "soft-tissue"),
     "bone": Organ(1.4, 1.08, 0.035, 0.8, 0.21, "bones skeleton skull"),
     "brain": Organ(1.25, 0.95, 0.031, 0.6, 0.64),

@@ -54,7 +54,7 @@ def validate(plan: Plan) -> None:
 def _check_frame(plan: Plan) -> None:
     """The program that picked the optodes may have gone by a NIfTI's qform."""
     study, folder = plan.study, plan.data_dir
-    if not (volume := study.anatomy.volume) or volume.transform:
+    if not (volume := study.anatomy.image) or volume.transform:
         return
     for group in (*study.sources, *study.detectors):
         if group.file and point_lists.has_frame(folder / group.file, group.role):

@@ -34,7 +34,7 @@ _FEW = 1e-5  # of the voxels; even atlases have so many stray ones
 
 
 def files(body: Body, data_dir: Path) -> list[str]:
-    mesh, volume = body.anatomy.nirfast, body.anatomy.volume
+    mesh, volume = body.anatomy.nirfast, body.anatomy.image
     if mesh:
         return [f"{data_dir / mesh.mesh}{suffix}" for suffix in nirfast.MESH_SUFFIXES]
     return [str(file) for file in files_of_image(data_dir / volume.file)] if volume else []
@@ -42,11 +42,12 @@ def files(body: Body, data_dir: Path) -> list[str]:
 
 def world(body: Body, data_dir: Path) -> World | None:
     """Which way x and y point in the body's frame, if its file says."""
-    return world_of(data_dir / body.anatomy.volume.file) if body.anatomy.volume else None
+    return world_of(data_dir / body.anatomy.image.file) if body.anatomy.image else None
 
 
-def segmentation(body: Body, data_dir: Path) -> Image:
-    volume = body.anatomy.volume
+def image_of(body: Body, data_dir: Path) -> Image:
+    """Return the segmentation or the CT, in the body's frame."""
+    volume = body.anatomy.image
     assert volume
     if not volume.transform:
         require_one_frame(data_dir / volume.file, may_move=True)
@@ -78,7 +79,7 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
             raise InputError(f"there are more than {LARGEST_LABEL} tissues; merge some")
         shapes = [(s, label_of[name]) for part in anatomy.shapes or () for s, name in part.parts()]
         if volume := anatomy.volume:
-            image = segmentation(body, data_dir)
+            image = image_of(body, data_dir)
             with concerning(volume.file):
                 own = Image(relabel(image.values, {0: OUTSIDE, **volume.labels}), image.affine)
                 _check_size(body, own.extent, own.spacing)
@@ -87,6 +88,10 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
             if anatomy.surface == "smooth":
                 image.tell_if_terraced(grid, volume.file)
             labels = own.sampled(grid)
+        elif anatomy.ct:
+            from mcfmt.scene.ct.segment import segment
+
+            labels, grid = segment(image_of(body, data_dir), anatomy.voxel or 0.5)
         elif keys := anatomy.nirfast:
             assert anatomy.voxel
             mesh = nirfast.read_mesh(data_dir / keys.mesh)
@@ -100,7 +105,7 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
             _check_size(body, Image(labels, grid.affine()).extent, np.full(3, grid.voxel))
             return labels, grid
         paint_over(labels, grid, shapes)
-        if anatomy.hollows != OUTSIDE:
+        if anatomy.hollows != OUTSIDE and not anatomy.ct:
             with concerning(volume.file if volume else "nirfast"):
                 _close_hollows(labels, grid, shapes, label_of[anatomy.hollows or OUTSIDE])
         return labels, grid
@@ -209,7 +214,8 @@ def _medium(layers: Iterable[Properties]) -> Medium:
     reduced = "musp" in merged
     if missing := [k for k in ("mua", "musp" if reduced else "mus", "g", "n") if k not in merged]:
         raise InputError(
-            f"{', '.join(missing)} missing; give mua, mus or musp, g and n, or a preset"
+            f"{', '.join(missing)} missing; give mua, mus or musp, g and n, or a preset. With "
+            "wavelengths, a tissue that is named after a preset takes that"
         )
     return Medium.reduced(**merged) if reduced else Medium(**merged)
 

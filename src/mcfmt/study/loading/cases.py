@@ -10,11 +10,12 @@ from mcfmt.study.loading.cohort_rows import Keys, with_rows
 from mcfmt.study.loading.inherited import inheriting
 from mcfmt.study.loading.labels import unify_labels
 from mcfmt.study.loading.yaml_files import merged
+from mcfmt.study.schema.anatomy import GEOMETRIES
 from mcfmt.study.schema.base import keys_in
 from mcfmt.study.schema.cases import MOST_CASES
 
 # A case that gives one of these replaces the others of the study.
-_ALTERNATIVES = {"anatomy": {"volume", "nirfast"}, "measurements": {"file", "cameras", "simulated"}}
+_ALTERNATIVES = {"anatomy": {*GEOMETRIES}, "measurements": {"file", "cameras", "simulated"}}
 
 
 def completed(content: Mapping[str, Any], data_dir: Path) -> Keys:

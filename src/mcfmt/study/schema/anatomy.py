@@ -11,6 +11,9 @@ from mcfmt.scene.vectors import point
 from mcfmt.study.schema.base import Point, Positive, Real, Section, Whole
 
 OUTSIDE = "outside"
+GEOMETRIES = ("ct", "volume", "nirfast")
+CT_TISSUES = ("body", "bone", "lung")
+ATLAS_ORGANS = ("heart", "liver", "spleen", "kidney", "stomach", "bladder", "brain")
 
 Index = Annotated[Real, Field(ge=1, le=5)]
 
@@ -128,14 +131,12 @@ class Nirfast(Section):
     """The tissue of each region number. `.param` supplies its mua, musp and n, but not g."""
 
 
-class LabelFile(Section):
+class ImageFile(Section):
     file: str
     """Below `data_dir`: NIfTI, Analyze, NRRD, MetaImage, MATLAB, NumPy, TIFF or DICOM; the last
     two also as a folder of slices."""
     variable: str | None = None
     """The array in a MATLAB or .npz file that holds several."""
-    labels: Annotated[dict[Whole, str], Field(min_length=1)]
-    """The tissue of each label, unless `tissue_table` gives it. Label 0 is the outside."""
     spacing: tuple[Positive, Positive, Positive] | None = None
     """The sides of its voxels along x, y and z, for a file without a frame; by default those
     that it states, or else `voxel`."""
@@ -148,29 +149,64 @@ class LabelFile(Section):
     """Which of a NIfTI file's two transforms holds, where they disagree."""
 
 
+class LabelFile(ImageFile):
+    labels: Annotated[dict[Whole, str], Field(min_length=1)]
+    """The tissue of each label, unless `tissue_table` gives it. Label 0 is the outside."""
+
+
+class Ct(ImageFile):
+    pass
+
+
 class Anatomy(Section):
     voxel: Positive | None = None
-    """The side of the voxels through which photons are traced; by default, a `volume`'s finest."""
+    """The side of the voxels through which photons are traced; by default a `volume`'s finest, and
+    0.5 for a mouse's `ct`."""
     n_outside: Index = 1.0
     """The refractive index around the body."""
     surface: Literal["smooth", "voxels"] = "smooth"
     """What light is reflected and refracted about: the true, curved surface, or voxels' faces."""
     volume: LabelFile | None = None
     """A segmented volume."""
+    ct: Ct | None = None
+    """A CT in Hounsfield units. It gives the tissues `body`, `bone` and `lung`."""
+    atlas: Literal["digimouse"] | None = None
+    """Adds a mouse's soft organs to the tissue `body`."""
     nirfast: Nirfast | None = None
     """A tetrahedral mesh, in place of `volume`."""
     shapes: Annotated[list[Part], Field(min_length=1)] | None = None
-    """Shapes, painted in order, alone or over either. A voxel takes the last that holds its
+    """Shapes, painted in order, alone or over any of these. A voxel takes the last that holds its
     centre."""
     hollows: str | None = None
     """The tissue of [unlabelled cavities](study.md#the-body) in a volume or mesh, such as lungs;
     `outside` keeps them all, as places where light is lost."""
 
+    @property
+    def image(self) -> ImageFile | None:
+        """The file that gives the world its frame."""
+        return self.volume or self.ct
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether mcfmt makes the labels, where otherwise the study gives them."""
+        return bool(self.ct or self.atlas)
+
+    def tissue_names(self) -> list[str]:
+        """In the order of their labels, from 1."""
+        mesh, volume = self.nirfast, self.volume
+        numbered = mesh.regions if mesh else volume.labels if volume else {}
+        names = [name for _, name in sorted(numbered.items())]
+        names += CT_TISSUES if self.ct else ()
+        names += ATLAS_ORGANS if self.atlas else ()
+        names += [name for part in self.shapes or () for _, name in part.parts()]
+        names.append(self.hollows or OUTSIDE)
+        return [name for name in dict.fromkeys(names) if name != OUTSIDE]
+
     @model_validator(mode="after")
     def _has_one_geometry(self) -> Self:
-        if (self.volume and self.nirfast) or not self.given("volume", "nirfast", "shapes"):
-            raise InputError("give shapes, or one of volume and nirfast")
-        if not (self.voxel or self.volume):
+        if len(self.given(*GEOMETRIES)) > 1 or not self.given(*GEOMETRIES, "shapes"):
+            raise InputError(f"give shapes, or one of {', '.join(GEOMETRIES)}")
+        if not (self.voxel or self.image):
             raise InputError("voxel is missing; add it")
         if self.hollows and not (self.volume or self.nirfast):
             raise InputError("hollows is for a volume or a mesh; remove it")

@@ -1,6 +1,7 @@
 """Keys that describe the body's tissues and its dye."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
@@ -8,7 +9,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from mcfmt.errors import InputError
 from mcfmt.scene import dye
 from mcfmt.scene.presets import dyes, organs
-from mcfmt.study.schema.anatomy import OUTSIDE, Anatomy, Index
+from mcfmt.study.schema.anatomy import Anatomy, Index
 from mcfmt.study.schema.base import NonNegative, Positive, Real, Section
 
 Nanometres = Annotated[Real, Field(ge=200, le=2500)]
@@ -43,6 +44,10 @@ class Tissue(Optics):
     """What differs at the emission wavelength."""
     concentration: NonNegative | None = None
     """Known dye, in µmol/L. It absorbs in the model, and is the truth for scores and simulation."""
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.preset) or len(self.values()) == 4
 
 
 class Wavelengths(Section):
@@ -124,7 +129,8 @@ class Body(Section):
     anatomy: Anatomy
     """The body's geometry."""
     tissues: dict[str, Tissue] = Field(default_factory=dict)
-    """Optical properties, at the excitation wavelength, by tissue name."""
+    """Optical properties, at the excitation wavelength, by tissue name. With `wavelengths`, a
+    tissue that is given none takes [the preset](presets.md) of its name."""
     wavelengths: Wavelengths | None = None
     """Those at which presets are read."""
     meant: list[Literal["size", "optics"]] = Field(default_factory=list)
@@ -137,12 +143,7 @@ class Body(Section):
 
     def tissue_names(self) -> list[str]:
         """In the order of their labels, from 1."""
-        mesh, volume = self.anatomy.nirfast, self.anatomy.volume
-        numbered = mesh.regions if mesh else volume.labels if volume else {}
-        names = [name for _, name in sorted(numbered.items())]
-        names += [name for part in self.anatomy.shapes or () for _, name in part.parts()]
-        names.append(self.anatomy.hollows or OUTSIDE)
-        return [name for name in dict.fromkeys(names) if name != OUTSIDE]
+        return self.anatomy.tissue_names()
 
     def known_tissues(self) -> list[str]:
         """Those that keys may name."""
@@ -151,6 +152,20 @@ class Body(Section):
     def mentions(self) -> dict[str, Iterable[str]]:
         """The tissue names that each field uses."""
         return {"tissues": self.tissues}
+
+    def lacks_optics(self, name: str) -> bool:
+        """Whether neither `tissues` nor a mesh gives a tissue any optical property."""
+        own, mesh = self.tissues.get(name, Tissue()), self.anatomy.nirfast
+        return not (own.preset or own.values() or (mesh and name in mesh.regions.values()))
+
+    @model_validator(mode="after")
+    def _take_presets(self) -> Self:
+        known = self.wavelengths or getattr(getattr(self, "dye", None), "preset", None)
+        for name in filter(self.lacks_optics, self.known_tissues() if known else ()):
+            with suppress(InputError):  # what has no preset is reported with the optics it lacks
+                own = self.tissues.get(name, Tissue())
+                self.tissues[name] = own.model_copy(update={"preset": organs.find(name)})
+        return self
 
     @model_validator(mode="after")
     def _names_agree(self, info: ValidationInfo) -> Self:

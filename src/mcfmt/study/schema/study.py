@@ -25,7 +25,7 @@ from mcfmt.study.schema.base import (
     Positive,
     Section,
 )
-from mcfmt.study.schema.body import Body, Dye
+from mcfmt.study.schema.body import Body, Dye, Tissue
 from mcfmt.study.schema.cases import BODY_FOLDER, PARTS, Subject
 from mcfmt.study.schema.common import Common, GpuModel
 from mcfmt.study.schema.data import Calibration, Data, Simulated
@@ -40,8 +40,9 @@ _RESERVED_FOLDERS = re.compile(f"dispatch|figures|logs|tables|{BODY_FOLDER}", re
 class Region(Section):
     box: Box | None = None
     """The part of the body to reconstruct; by default, all of it."""
-    binning: Count = 1
-    """The anatomy's voxels along each side of one reconstructed voxel."""
+    binning: Count | None = None
+    """The anatomy's voxels along each side of one reconstructed voxel. By default 1; with a `ct`
+    or an `atlas`, as many as make 1 mm in a mouse."""
 
 
 class Mc2(Section):
@@ -155,7 +156,8 @@ class Study(Body, Common):
     targets: dict[str, Target] = Field(default_factory=dict)
     """Known objects, by name, against which the image is scored. The solver never sees them."""
     backdrop: str | None = None
-    """A NIfTI, NRRD, MetaImage or DICOM scan below `data_dir`, drawn under the yield."""
+    """A NIfTI, NRRD, MetaImage or DICOM scan below `data_dir`, drawn under the yield; by default
+    the `ct`."""
 
     @property
     def is_cohort(self) -> bool:
@@ -175,6 +177,10 @@ class Study(Body, Common):
     def known_tissues(self) -> list[str]:
         names = (tissue for case in self.cases for tissue in self.of(case).tissue_names())
         return list(dict.fromkeys([*self.tissue_names(), *names]))
+
+    def lacks_optics(self, name: str) -> bool:
+        given = (case.tissues.get(name, Tissue()) for case in self.cases.values())
+        return super().lacks_optics(name) and not all(own.is_complete for own in given)
 
     @property
     def photons_to_trace(self) -> int:
