@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from mcfmt.operators.jacobian import Jacobian
     from mcfmt.report.dye_image import DyeImage
     from mcfmt.report.results import Results
-    from mcfmt.study.readers import read_anatomy, read_ct, read_optodes
+    from mcfmt.study.readers import read_anatomy, read_ct, read_mask, read_optodes
     from mcfmt.transport.replay import find_seeds, replay
     from mcfmt.transport.simulate import monte_carlo, simulate
 
@@ -86,6 +86,7 @@ __all__ = [
     "quantify",
     "read_anatomy",
     "read_ct",
+    "read_mask",
     "read_measurements",
     "read_optodes",
     "read_timed",
@@ -118,6 +119,7 @@ _LAZY = {
     "read_timed": "io.formats.lab",
     "read_anatomy": "study.readers",
     "read_ct": "study.readers",
+    "read_mask": "study.readers",
     "read_optodes": "study.readers",
     "run": "launch.session",
     "load": "io.store.public",

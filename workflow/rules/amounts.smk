@@ -80,7 +80,7 @@ rule fit_body:
     params:
         settings=uses(
             "optodes",
-            "study.amounts",
+            "amounts",
             "study.dye",
             "study.dyes",
             fitting=derived.fitting,

@@ -26,7 +26,7 @@ from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, truth_in
 from mcfmt.pipeline.method import Method, assumed, judged
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
-from mcfmt.study.schema.amounts import Place
+from mcfmt.study.schema.amounts import Places
 from mcfmt.study.schema.body import Dye
 from mcfmt.study.schema.inversion import Noise as NoiseKeys
 
@@ -99,7 +99,7 @@ def fit_scan(
     optodes: Optodes,
     factors: Factors,
     data: Measurements,
-    regions: Mapping[str, Place],
+    regions: Places,
     method: Method,
     scale: Scale | None,
     truth: Glow | None,

@@ -36,7 +36,7 @@ def views(plan: StudyFile[Any]) -> list[tuple[Any, ...]]:
     if not isinstance(plan, Plan):
         return []
     targets = {name: Place(tissues=keys.tissues) for name, keys in plan.study.targets.items()}
-    return [(each.region, each.study.amounts or targets, backdrop(each)) for each in plan.each()]
+    return [(each.region, each.amounts or targets, backdrop(each)) for each in plan.each()]
 
 
 def scenery(case: str, path: str, view: tuple[Any, ...]) -> Scenery:

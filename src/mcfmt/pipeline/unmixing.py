@@ -18,7 +18,7 @@ from mcfmt.pipeline.findings import Findings
 from mcfmt.pipeline.method import Method
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes, Tissue
-from mcfmt.study.schema.amounts import Place
+from mcfmt.study.schema.amounts import Places
 from mcfmt.study.schema.dyes import Component
 
 
@@ -27,7 +27,7 @@ def unmix_scan(
     optodes: Optodes,
     factors: Factors,
     data: Measurements,
-    regions: Mapping[str, Place],
+    regions: Places,
     method: Method,
     dyes: Mapping[str, Component],
     bands: Mapping[str, tuple[Tissue, ...]],

@@ -24,11 +24,14 @@ from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.region import region_of
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels, Volume
-from mcfmt.study.geometry import bodies, body_keys, listing
+from mcfmt.scene.voxelise.masks import VoxelMask
+from mcfmt.scene.voxelise.resample import Image
+from mcfmt.study.geometry import bodies, body_keys, listing, masks
 from mcfmt.study.scans import baseline, colours, matching
 from mcfmt.study.scans.rig import Rig
 from mcfmt.study.scans.shots import turned_sources
 from mcfmt.study.scans.sightings import sightings
+from mcfmt.study.schema.amounts import Place, Places
 from mcfmt.study.schema.common import Common, PublicFile
 from mcfmt.study.schema.data import Scan
 from mcfmt.study.schema.study import Study
@@ -76,6 +79,7 @@ class Plan(StudyFile[Study]):
         self._digest_of_file = cache(digest_of_file)
         self._geometries: dict[str, tuple[Labels, Grid]] = {}
         self._anatomies: dict[str, Anatomy] = {}
+        self._masks: dict[str, VoxelMask] = {}
         self._channels: dict[str, Channels] = {}
         self._scans: dict[tuple[str, bool], Measurements] = {}
 
@@ -185,6 +189,26 @@ class Plan(StudyFile[Study]):
     @property
     def first_anatomy(self) -> Anatomy:
         return self.anatomy(self.cases[0])
+
+    @cached_property
+    def amounts(self) -> Places:
+        """The regions of `study.amounts`, with their masks read."""
+        return {name: self._place(name, keys) for name, keys in self.study.amounts.items()}
+
+    def _place(self, name: str, keys: Place) -> Place | VoxelMask:
+        if not keys.file:
+            return keys
+        known, key = self._whole._masks, digest_of(self._shape_key, keys)
+        if key not in known:
+            body = masks.Canvas(*self._geometry, self.world, self._source, self.study.anatomy.image)
+            with concerning(f"amounts.{name}"):
+                known[key] = masks.read_mask(keys, self.data_dir, body)
+        return known[key]
+
+    def _source(self) -> Image:
+        if self.study.anatomy.image:
+            return bodies.image_of(self.study, self.data_dir)
+        return Image(self._geometry[0], self.grid.affine())
 
     @cached_property
     def _body(self) -> Volume:

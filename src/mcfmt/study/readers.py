@@ -1,4 +1,4 @@
-"""A lab's anatomies and optodes for the library, read as a study reads them."""
+"""A lab's anatomies, masks and optodes for the library, read as a study reads them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,14 +8,17 @@ import numpy as np
 
 from mcfmt.errors import InputError, whole_number
 from mcfmt.io.formats import point_lists
-from mcfmt.io.formats.volumes import require_one_frame, world_of
+from mcfmt.io.formats.volumes import read_image, require_one_frame, world_of
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.optodes import KINDS, Detector
+from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Vector
 from mcfmt.scene.volume import LARGEST_LABEL, Labels, SurfaceKind, Volume
-from mcfmt.study.geometry import bodies, listing
+from mcfmt.scene.voxelise.resample import Image
+from mcfmt.study.geometry import bodies, listing, masks
 from mcfmt.study.loading.load import section
+from mcfmt.study.schema.amounts import Place
 from mcfmt.study.schema.anatomy import OUTSIDE
 from mcfmt.study.schema.body import Body
 from mcfmt.study.schema.optodes import Detectors, Sources
@@ -76,6 +79,35 @@ def read_ct(path: str | Path, *, voxel: float | None = None, **keys: Any) -> Seg
     """Find the body, bone and lung in a CT. `keys` are those of a study's `anatomy.ct`."""
     body = section(Body, {"anatomy": {"ct": {"file": str(path), **keys}, "voxel": voxel}})
     return Segmentation(*bodies.geometry(body, Path()), tuple(body.tissue_names()))
+
+
+def read_mask(
+    path: str | Path,
+    volume: Volume,
+    *,
+    frame_of: str | Path | None,
+    segment: str | int | Sequence[str | int] | None = None,
+    scale: float | None = None,
+    transform: Literal["sform", "qform"] | None = None,
+) -> Mask:
+    """Read a region from a mask on any grid, as a boolean array on the voxels of `volume`.
+
+    `frame_of` is the image file that the volume came from, whose world is LPS or RAS; None for a
+    body of shapes. `segment` chooses among several, by a name from 3D Slicer or a label's number;
+    a list joins them. The other arguments are the study's keys of the same names.
+    """
+    keys = {"file": str(path), "segment": segment, "scale": scale, "transform": transform}
+    if frame_of and not Path(frame_of).exists():
+        raise InputError(f"frame_of: {frame_of}: no such file; check the path")
+    world = world_of(Path(frame_of)) if frame_of else None
+
+    def source() -> Image:
+        if frame_of and world:
+            return read_image(Path(frame_of))
+        return Image(volume.labels, volume.grid.affine())
+
+    body = masks.Canvas(volume.labels, volume.grid, world, source)
+    return masks.read_mask(section(Place, keys), Path(), body).on(volume.grid)
 
 
 def read_optodes(

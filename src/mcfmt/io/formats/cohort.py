@@ -68,6 +68,7 @@ _OTHER_SETTING = re.compile(
     r"|binning|\bf ?(stop|number)|aperture|attenuat|filter|wavelength|voltage|sensitivity"
     r"|accumul|averages"
 )
+_MASK = re.compile(r"(?i)(.*?)[\W_]*(?<![a-z])masks?(?:[\W_]*file)?(?![a-z])[\W_]*(.*?)\W*")
 _NO_SETTING = re.compile(r"note|comment|remark|radiation|\b(g|gy)\b")  # as in "gain (g)"
 _HARMLESS = re.compile(
     r"note|comment|remark|descri|weight|mass|\b(bw|age|sex|id|no|time)\b|gender|strain|cage|tag"
@@ -76,8 +77,14 @@ _HARMLESS = re.compile(
 
 
 def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
-    """Each case's cells that are filled in, by column. Exposures are in s, and powers in mW."""
+    """Each case's cells that are filled in, by column. Exposures are in s, and powers in mW.
+
+    `masks` has every cell of the columns of masks, by the region in their title, if any.
+    """
     sheet, header = sheet_and_header(path, _COLUMNS, ("cohort", "case"), quiet=True)
+    if masks := _mask_columns(header):
+        known = _COLUMNS | dict(masks.values())
+        sheet, header = sheet_and_header(path, known, ("cohort", "case"), quiet=True)
     if len(rows := sheet.rows) > most:
         raise InputError(f"{path}: has {len(rows):,} cases; give at most {most:,}")
     _check_unread(sheet, header)
@@ -88,6 +95,10 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
     columns |= {key: _setting(sheet, header, key) for key in _SETTINGS} | {
         "day": _days(sheet, header)
     }
+    columns["masks"] = [
+        {region: _text(row, key).replace("\\", "/") for region, (key, _) in masks.items()}
+        for row in rows
+    ]
     cases: dict[str, dict[str, Any]] = {}
     lines: dict[str, int] = {}
     for k, row in enumerate(rows):
@@ -100,6 +111,18 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
         cases[name] = {key: cells[k] for key, cells in columns.items() if cells and cells[k]}
     _check_animals(rows, columns["day"])
     return cases
+
+
+def _mask_columns(header: Header) -> dict[str, tuple[str, Column]]:
+    """By region, the key and the column of each title such as mask, tumour_mask or Mask (liver)."""
+    found: dict[str, tuple[str, Column]] = {}
+    for title in header.cells:
+        if (parts := _MASK.fullmatch(name_of(title).strip())) and not (parts[1] and parts[2]):
+            region, name = parts[1] or parts[2], re.sub(r"[\W_]", "", plain(title))
+            if not _HARMLESS.search(region.lower()):
+                names = f"{found[region][1].names} {name}" if region in found else name
+                found[region] = f"{region} mask".strip(), Column(names, numeric=False)
+    return found
 
 
 def _check_animals(rows: Sequence[Row], days: Sequence[str]) -> None:

@@ -1,7 +1,6 @@
 """What the viewer draws around a case's images."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from mcfmt.report.viewer.blocks import Block
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
-from mcfmt.study.schema.amounts import Place
+from mcfmt.study.schema.amounts import Places
 
 _MOST_VOXELS, _MOST_OF_A_SURFACE = 3_000_000, 30_000
 
@@ -32,7 +31,7 @@ def _step(block: Block, most: int) -> int:
 
 
 def scenery_of(
-    case: str, anatomy: Anatomy, grid: Grid, regions: Mapping[str, Place], scan: Block | None
+    case: str, anatomy: Anatomy, grid: Grid, regions: Places, scan: Block | None
 ) -> Scenery:
     labels = Block(anatomy.labels, anatomy.grid)
     labels = labels.sampled(_step(labels, _MOST_VOXELS))

@@ -38,12 +38,18 @@ class Image:
         filled = (np.flatnonzero(self.values.any(axis=rest)) for rest in ((1, 2), (0, 2), (0, 1)))
         return self.spacing * [np.ptp(index) + 1 if index.size else 0 for index in filled]
 
+    @property
+    def bounds(self) -> Floats:
+        """The low and the high corner of the box that holds it, in mm."""
+        corners = np.array(list(itertools.product(*((-0.5, n - 0.5) for n in self.values.shape))))
+        world = corners @ self.affine[:3, :3].T + self.affine[:3, 3]
+        return np.array([world.min(axis=0), world.max(axis=0)])
+
     def covering(self, voxel: float | None = None) -> Grid:
         """By default with the image's finest spacing."""
         voxel = voxel or float(self.spacing.min())
-        corners = np.array(list(itertools.product(*((-0.5, n - 0.5) for n in self.values.shape))))
-        world = corners @ self.affine[:3, :3].T + self.affine[:3, 3]
-        low, high = world.min(axis=0).round(4) + 0.0, world.max(axis=0) - 50 * _SLACK * voxel
+        low, high = self.bounds
+        low, high = low.round(4) + 0.0, high - 50 * _SLACK * voxel
         grid = Grid.covering(point("low", low), point("high", high), voxel)
         check_size(grid)
         return grid

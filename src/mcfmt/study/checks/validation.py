@@ -52,14 +52,16 @@ def validate(plan: Plan) -> None:
 
 
 def _check_frame(plan: Plan) -> None:
-    """The program that picked the optodes may have gone by a NIfTI's qform."""
+    """The program that picked the optodes, or drew a mask, may have gone by a NIfTI's qform."""
     study, folder = plan.study, plan.data_dir
     if not (volume := study.anatomy.image) or volume.transform:
         return
-    for group in (*study.sources, *study.detectors):
-        if group.file and point_lists.has_frame(folder / group.file, group.role):
-            with concerning("anatomy"):
-                require_one_frame(folder / volume.file, may_move=False)
+    groups = (group for group in (*study.sources, *study.detectors) if group.file)
+    if any(place.file for place in study.amounts.values()) or any(
+        point_lists.has_frame(folder / str(group.file), group.role) for group in groups
+    ):
+        with concerning("anatomy"):
+            require_one_frame(folder / volume.file, may_move=False)
 
 
 def _check_mc2(plan: Plan, case: str) -> None:
@@ -107,7 +109,7 @@ def _check_amounts(plan: Plan, anatomy: Anatomy) -> None:
         asking = [key for key in ("amounts", "uncertain", "calibration") if getattr(study, key)]
         key = asking[0] if asking else "measurements"
         raise InputError(f"{key}: the scan has {plan.pairs} pairs; give at least {FEWEST_PAIRS}")
-    for name, place in study.amounts.items():
+    for name, place in plan.amounts.items():
         with concerning(f"amounts.{name}"):
             mask_of(place.mask(anatomy), volume, plan.region)
     if study.fits_body and study.uncertainty.background and study.region.box:

@@ -10,6 +10,7 @@ from mcfmt.study.loading.cohort_rows import Keys, with_rows
 from mcfmt.study.loading.inherited import inheriting
 from mcfmt.study.loading.labels import unify_labels
 from mcfmt.study.loading.yaml_files import merged
+from mcfmt.study.schema.amounts import OF_A_MASK, lacks_place
 from mcfmt.study.schema.anatomy import GEOMETRIES
 from mcfmt.study.schema.base import keys_in
 from mcfmt.study.schema.cases import MOST_CASES
@@ -58,6 +59,8 @@ def _complete_cases(study: Keys) -> None:
             _complete_baseline(case)
     with concerning(f"cohort: {study['cohort']}" if study.get("cohort") else "cases"):
         unify_labels(cases)
+    if shared := keys_in(study, "amounts"):
+        study["amounts"] = {name: keys for name, keys in shared.items() if not lacks_place(keys)}
     for part in _ALTERNATIVES:
         if all(case.get(part) for case in cases.values()):
             study[part] = copy.deepcopy(next(iter(cases.values()))[part])
@@ -78,7 +81,19 @@ def _whole(study: Keys, case: Keys) -> Keys:
         if isinstance(own := case.get(part), dict) and isinstance(shared := study.get(part), dict):
             dropped = alternatives - own.keys() if alternatives & own.keys() else set()
             found[part] = merged({k: v for k, v in shared.items() if k not in dropped}, own)
-    if isinstance(own := case.get("amounts"), dict):
-        regions = keys_in(study, "amounts") | own
-        found["amounts"] = {name: place for name, place in regions.items() if place is not None}
+    shared = keys_in(study, "amounts")
+    own = case.get("amounts", {} if any(map(lacks_place, shared.values())) else None)
+    if isinstance(own, dict):
+        found["amounts"] = {
+            name: _place(keys_in(shared, name), place)
+            for name, place in (shared | own).items()
+            if place is not None
+        }
     return copy.deepcopy(found)
+
+
+def _place(shared: Keys, own: Any) -> Any:
+    """A case's mask has the keys of the study's that it does not give. A shape replaces all."""
+    if not isinstance(own, dict) or not own.keys() <= {"file", *OF_A_MASK}:
+        return own
+    return {key: shared[key] for key in ("file", *OF_A_MASK) if key in shared} | own

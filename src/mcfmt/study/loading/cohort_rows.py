@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from mcfmt.io.formats.cohort import FILES, read_cohort
 from mcfmt.study.loading.folders import cameras_in, is_portable
 from mcfmt.study.loading.labels import label_key
 from mcfmt.study.loading.yaml_files import merged
+from mcfmt.study.schema.amounts import lacks_place
 from mcfmt.study.schema.base import keys_in
 from mcfmt.study.schema.cases import LABELS, MOST_CASES
 from mcfmt.study.schema.data import SETTINGS
@@ -28,7 +29,8 @@ def with_rows(study: Keys, given: Keys, data_dir: Path) -> Keys:
     for name, row in rows.items():
         with concerning(f"{path}: {name}"):
             _check_empty_cells(row, keys_in(given, name), rows, study)
-            cases[name] = _case(row, given.get(name, {}), study, settings, data_dir)
+            own = _with_masks(given.get(name, {}), row.get("masks", {}), study)
+            cases[name] = _case(row, own, study, settings, data_dir)
     return cases | {name: case for name, case in given.items() if name not in cases}
 
 
@@ -68,6 +70,41 @@ def _check_empty_cells(row: Keys, own: Keys, rows: Mapping[str, Keys], study: Ke
                 "baseline is empty, and the study's may be another animal's; name each case's in "
                 "the column baseline, and remove measurements.baseline"
             )
+
+
+def _with_masks(case: Any, cells: Mapping[str, str], study: Keys) -> Any:
+    """The case with its row's masks. An empty cell leaves it the study's shape, or no region."""
+    if not cells or not isinstance(case, dict):
+        return case
+    shared, own = keys_in(study, "amounts"), keys_in(case, "amounts")
+    regions: Keys = {}
+    for title, file in cells.items():
+        for name in _regions_of(title, shared, cells):
+            place, typed = keys_in(shared, name), keys_in(own, name)
+            if name in own and not lacks_place(own[name]):
+                continue
+            if not file and "file" in place:
+                raise InputError(
+                    f"its mask of {name} is empty, and the study's may be another animal's; name "
+                    f"its file, or remove amounts.{name}.file"
+                )
+            if file or lacks_place(place):
+                regions[name] = {"file": file} | typed if file else None
+    return case | {"amounts": own | regions}
+
+
+def _regions_of(title: str, shared: Keys, titles: Iterable[str]) -> list[str]:
+    """A column without a region in its title serves those of the study that are masks."""
+    if title:
+        return [name for name in shared if label_key(str(name)) == label_key(title)] or [title]
+    named = {label_key(other) for other in titles}
+    free = [name for name in shared if label_key(str(name)) not in named]
+    masks = [k for k in free if lacks_place(shared[k]) or "file" in keys_in(shared, k)]
+    if free and not masks:
+        raise InputError(
+            f"the column mask names no region; head it as in '{free[0]} mask', or as a new region's"
+        )
+    return masks or ["mask"]
 
 
 def _settings_that_count(rows: Mapping[str, Keys], study: Keys) -> dict[str, bool]:

@@ -1,18 +1,30 @@
 """Keys that ask how much dye there is, and say what is not known."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from mcfmt.data import uncertain
+from mcfmt.errors import InputError
 from mcfmt.scene import shapes
 from mcfmt.scene.anatomy import Anatomy
+from mcfmt.scene.voxelise.masks import VoxelMask
 from mcfmt.study.schema.anatomy import Box, Cylinder, Sphere
-from mcfmt.study.schema.base import NonNegative, Section
+from mcfmt.study.schema.base import NonNegative, Positive, Section
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int) else value
+
+
+Names = Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)]
+OF_A_MASK = ("segment", "scale", "transform")
+
+
+def lacks_place(keys: Any) -> bool:
+    """Whether a region, as it was typed, leaves its mask's file to the cases."""
+    return isinstance(keys, dict) and keys.keys() <= set(OF_A_MASK)
 
 
 class Place(Section):
@@ -22,18 +34,35 @@ class Place(Section):
     """A sphere."""
     cylinder: Cylinder | None = None
     """A cylinder along any axis."""
-    tissues: Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)] | None = None
+    tissues: Names | None = None
     """All of these tissues."""
+    file: str | None = None
+    """A [mask](amounts.md#masks) below `data_dir`, in the anatomy's world frame and on any grid."""
+    segment: Names | None = None
+    """Of a `file` with several: the segment's name or the label's number, or a list to join."""
+    scale: Positive | None = None
+    """What the lengths in the `file`'s header are multiplied by. It is needed where the anatomy's
+    own are."""
+    transform: Literal["sform", "qform"] | None = None
+    """Which of a NIfTI `file`'s two transforms holds, where they disagree; by default, as for the
+    anatomy."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        self.require_one("box", "sphere", "cylinder", "tissues")
+        self.require_one("box", "sphere", "cylinder", "tissues", "file")
+        if not self.file and (stray := self.given(*OF_A_MASK)):
+            raise InputError(f"{stray[0]} is for a mask's file; remove it")
         return self
 
     def mask(self, anatomy: Anatomy) -> shapes.Mask:
+        """Of a shape or of tissues. `Plan.amounts` has read the files."""
+        assert not self.file
         if solid := self.box or self.sphere or self.cylinder:
             return solid.solid().contains(*anatomy.grid.centres())
         return anatomy.mask(self.tissues or ())
+
+
+Places = Mapping[str, Place | VoxelMask]  # regions by name, with their files read
 
 
 class Uncertain(Section):

@@ -32,7 +32,8 @@ class Subject(Case):
     measurements: Data | None = None
     """What differs from the study's `measurements`, key by key."""
     amounts: dict[str, Place] | None = Field(None, max_length=MOST_REGIONS)
-    """Further regions, or others in place of the study's of the same name. `null` removes one."""
+    """Further regions, or others in place of the study's of the same name. `null` removes one.
+    A mask takes the study's `segment` unless it gives its own."""
     animal: str | None = None
     """The animal, whose days are joined in the plot of amounts."""
     group: str | None = None

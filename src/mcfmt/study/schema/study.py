@@ -132,7 +132,8 @@ class Study(Body, Common):
     """Animals, days or variants of the tissues, each reconstructed on its own."""
     cohort: str | None = None
     """A table of cases below `data_dir`, with the columns `case` and `measurements`, and as needed
-    `anatomy`, `baseline`, `animal`, `group` and `day`. What `cases` gives takes precedence."""
+    `anatomy`, `baseline`, `mask`, `animal`, `group` and `day`. What `cases` gives takes
+    precedence."""
     sources: Annotated[list[Sources], Field(min_length=1)]
     """Groups of sources."""
     detectors: list[Detectors] = Field(default_factory=list)

@@ -3,8 +3,9 @@
 import itertools
 import logging
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,14 @@ from mcfmt.text import parsing
 logger = logging.getLogger(__name__)
 
 
+class Segment(NamedTuple):
+    """The voxels of one layer that hold `value`."""
+
+    name: str
+    layer: int
+    value: int
+
+
 def files_of(path: Path) -> list[Path]:
     field = path.is_file() and re.search(r"(?ims)^data ?file: +(.*?) *$(.*)", _header(path))
     return [path, *itk.data_files(path.parent, field[1], field[2])] if field else [path]
@@ -27,15 +36,21 @@ def has_frame(path: Path) -> bool:
 
 
 def read(path: Path) -> Image:
+    image, segments = read_layers(path)
+    if image.values.ndim == 4 and image.values.shape[3] > 1 and segments:
+        with itk.reading(path, "NRRD"):
+            return Image(_merged(path, segments, image.values), image.affine)
+    return image
+
+
+def read_layers(path: Path) -> tuple[Image, list[Segment]]:
+    """The image with any layers last, and the segments that 3D Slicer has listed in it."""
     header = _header(path)
     itk.require_files(path, files_of(path))
     with itk.reading(path, "NRRD"):
         reader = itk.open_header(path, "NrrdImageIO")
         itk.require_memory(reader, path)
-        image = itk.load(reader)
-        has_layers = image.values.ndim == 4 and image.values.shape[3] > 1
-        if has_layers and itk.tag(reader, "Segment0_ID", itk.tag(reader, "Segment0_Name")):
-            image = Image(_merged(path, reader, image.values), image.affine)
+        image, segments = itk.load(reader), list(_segments(reader))
     # ITK turns RAS into LPS, but takes every unit for mm.
     for field, text in re.findall(r"(?im)^(space ?units|units): (.*)", header):
         units = [unit for unit in re.findall(r'"(.*?)"', text) if unit]
@@ -43,7 +58,7 @@ def read(path: Path) -> Image:
         if len(lengths) == 3:
             image.affine[:3] *= np.reshape(lengths, (3, 1))
             break
-    return image
+    return image, segments
 
 
 def _header(path: Path) -> str:
@@ -52,17 +67,18 @@ def _header(path: Path) -> str:
         return "".join(itertools.takewhile(str.strip, file))
 
 
-def _merged(path: Path, reader: Any, layers: NDArray[Any]) -> NDArray[Any]:
-    """One label a voxel. A later segment covers an earlier one, as in Slicer's own export."""
-    names, places = [], []
+def _segments(reader: Any) -> Iterator[Segment]:
     for k in itertools.count():
         if not (name := itk.tag(reader, f"Segment{k}_Name", itk.tag(reader, f"Segment{k}_ID"))):
-            break
-        names.append(name)
+            return
         # Older files give each segment a layer of its own, and state neither.
         layer = int(itk.tag(reader, f"Segment{k}_Layer", str(k)))
-        places.append((layer, int(itk.tag(reader, f"Segment{k}_LabelValue", "1"))))
-    labels = [value for _, value in places]
+        yield Segment(name, layer, int(itk.tag(reader, f"Segment{k}_LabelValue", "1")))
+
+
+def _merged(path: Path, segments: list[Segment], layers: NDArray[Any]) -> NDArray[Any]:
+    """One label a voxel. A later segment covers an earlier one, as in Slicer's own export."""
+    names, labels = [each.name for each in segments], [each.value for each in segments]
     if len(set(labels)) < len(labels):
         labels = list(range(1, len(labels) + 1))
         logger.warning(
@@ -72,7 +88,7 @@ def _merged(path: Path, reader: Any, layers: NDArray[Any]) -> NDArray[Any]:
         )
     merged = np.zeros(layers.shape[:3], np.min_scalar_type(max(labels)))
     sizes: dict[int, int] = {}
-    for name, label, (layer, value) in reversed([*zip(names, labels, places, strict=True)]):
+    for label, (name, layer, value) in reversed([*zip(labels, segments, strict=True)]):
         inside = layers[..., layer] == value
         covering = merged[inside]
         # Organs are meant to cover the body, but not the body an organ.
