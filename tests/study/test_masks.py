@@ -1,6 +1,5 @@
 """A mask gives the region that was drawn, or is refused for its true fault."""
 
-import gzip
 import shutil
 
 import cohorts
@@ -10,6 +9,7 @@ import pytest
 import SimpleITK as sitk
 from commands import write_study
 from scipy.spatial.transform import Rotation
+from segments import TURN, save_segments
 
 import mcfmt
 from mcfmt import InputError
@@ -22,7 +22,6 @@ TISSUE = mcfmt.Medium(mua=0.01, mus=10, g=0.9, n=1.37)
 # About the origin, so that a region with the wrong signs would still lie inside.
 BODY = mcfmt.Volume.from_shapes([(mcfmt.Box((-8, -7, 0), (8, 7, 10)), TISSUE)], voxel=0.5)
 TUMOUR, NODE = mcfmt.Sphere((3.1, -2.2, 4.3), 2.4), mcfmt.Sphere((1.5, -1, 5), 1.6)
-TURN = np.diag([-1, -1, 1, 1])
 
 
 def frame(spacing, shape, centre=TUMOUR.centre, turn=np.eye(3)):  # noqa: B008
@@ -37,25 +36,6 @@ def painted(solid, shape, affine):
 
 def save_nifti(path, values, affine):
     nibabel.save(nibabel.Nifti1Image(np.asarray(values, np.float32), affine), path)
-    return path
-
-
-def save_segments(path, layers, affine, *segments):
-    """As Slicer does: in LPS, with any layers first. `affine` is in RAS."""
-    *axes, origin = (f"({','.join(map(str, column))})" for column in (TURN @ affine)[:3].T)
-    values, listed = np.array(layers if layers[1:] else layers[0], np.uint8), bool(layers[1:])
-    lines = [
-        f"NRRD0004\ntype: unsigned char\ndimension: {values.ndim}",
-        f"space: left-posterior-superior\nsizes: {' '.join(map(str, values.shape))}",
-        f"space directions: {'none ' * listed}{' '.join(axes)}",
-        f"kinds: {'list ' * listed}domain domain domain\nencoding: gzip\nspace origin: {origin}",
-        *(
-            f"Segment{k}_{key}:={fact}"
-            for k, segment in enumerate(segments)
-            for key, fact in zip(("Name", "Layer", "LabelValue"), segment, strict=True)
-        ),
-    ]
-    path.write_bytes("\n".join([*lines, "\n"]).encode() + gzip.compress(values.tobytes("F")))
     return path
 
 

@@ -28,6 +28,7 @@ def shown_of_case(plan):
     keys, case = plan.study, plan.cases[0]
     wanted = {
         "import_measurements": not SIMULATED,
+        "body_figure": derived.has_drawn_body(plan),
         "case_outlines": keys.measurements.cameras and study.is_cohort,
         "comparison": len(keys.methods) > 1,
         "departure": len(keys.methods) > 1 and "fem" in keys.methods,

@@ -1,6 +1,29 @@
 # Figures that no other rule draws.
 
 
+rule body_figure:
+    """A case's tissues, optodes and regions over its CT, as `mcfmt check` draws them."""
+    input:
+        anatomy="<results>/{case}/anatomy.h5",
+    output:
+        figure=figure("body_{case}"),
+    log:
+        "<results>/logs/{case}/body_figure.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        settings=uses(
+            "optodes",
+            "region",
+            "amounts",
+            backdrop=derived.backdrop,
+            title=lambda plan, case: f"{study.name}, {case}",
+        ),
+    script:
+        "../scripts/body_figure.py"
+
+
 rule figures:
     """An image's slices, L-curve, fit to the data and sensitivity."""
     input:

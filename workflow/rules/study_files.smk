@@ -2,16 +2,19 @@
 
 
 rule anatomy:
-    """A body as voxels, with its tissues."""
+    """A body as voxels, with its tissues; and its labels, named for ITK-SNAP and Slicer."""
     input:
         downloaded(tomography),
     output:
         anatomy="<results>/{body}/anatomy.h5",
+        labels="<results>/{body}/labels.nii.gz",
+        for_itk_snap="<results>/{body}/labels.txt",
+        for_slicer="<results>/{body}/labels.ctbl",
     log:
         "<results>/logs/{body}/anatomy.log",
     localrule: True
     params:
-        settings=uses("first_anatomy"),
+        settings=uses("first_anatomy", "world"),
     run:
         inline("anatomy.py", locals())
 

@@ -1,4 +1,6 @@
 from mcfmt.jobs.job import running
+from mcfmt.pipeline.inputs import label_files
 
 with running(snakemake) as job:
-    job.save(job.settings.first_anatomy)
+    anatomy = job.settings.first_anatomy
+    job.save(anatomy, *label_files(anatomy, job.settings.world))

@@ -50,10 +50,10 @@ def check(
         list[str] | None, typer.Option(help="KEY=VALUE in place of the study's; repeatable.")
     ] = None,
     case: Annotated[
-        str | None, typer.Option(help="The case to draw; by default, the first.")
+        str | None, typer.Option(help="The case to draw; by default, the first of each body.")
     ] = None,
 ) -> None:
-    """Validate a study, draw its body, optodes and region, and estimate what it will cost."""
+    """Validate a study, draw its body and optodes, write its labels, and estimate its cost."""
     from mcfmt.analysis.checks import some
     from mcfmt.launch.start import validated
     from mcfmt.pipeline import preview
@@ -65,13 +65,19 @@ def check(
     print(f"{study}: sound")
     if isinstance(plan, Plan):
         prepare_file(out, PICTURES)
-        if (case := case or plan.cases[0]) not in plan.cases:
+        if case and case not in plan.cases:
             raise InputError(f"--case: there is no {case!r}; give one of {some(plan.cases)}")
+        drawn = [case] if case else preview.drawn_cases(plan)
         if plan.cases[1:]:
-            print(*preview.describe_cases(plan), f"case {case}:", sep="\n")
-        print(*preview.describe(plan.of(case)), sep="\n")
-        preview.draw(plan.of(case), out)
-        print(f"drew {out}", flush=True)
+            print(*preview.describe_cases(plan), f"case {drawn[0]}:", sep="\n")
+        print(*preview.describe(plan.of(drawn[0])), sep="\n")
+        for name in drawn:
+            own = out.with_stem(f"{out.stem}_{name}") if plan.study.is_cohort else out
+            preview.draw(plan.of(name), picture := out if name == drawn[0] else own)
+            written = preview.write_labels(plan.of(name), own.with_name(f"{own.stem}_labels"))
+            print(f"drew {picture}; {written}", flush=True)
+        if any(plan.of(name).study.anatomy.is_derived for name in drawn):
+            print(preview.how_to_correct(plan), flush=True)
         cost = estimate(plan)
         print(
             f"estimated for this machine ({cost.device}): {cost.functions:,} Green's functions, "

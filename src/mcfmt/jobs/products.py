@@ -13,6 +13,7 @@ from mcfmt.jobs.records import Record
 from mcfmt.report import figures
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Labels
 from mcfmt.tables.writing import write_table
 
 
@@ -20,7 +21,7 @@ from mcfmt.tables.writing import write_table
 class Map:
     """A 3-D image for a viewer."""
 
-    values: Floats
+    values: Floats | Labels
     grid: Grid
     description: str
     world: World | None

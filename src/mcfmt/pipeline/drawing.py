@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +19,13 @@ from mcfmt.io.formats.volumes import World, read_image
 from mcfmt.jobs.settings import InputFile
 from mcfmt.report import figures
 from mcfmt.report.viewer.blocks import Block
-from mcfmt.scene.anatomy import Anatomy
+from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
+from mcfmt.scene.grid import Grid
 from mcfmt.scene.region import per_tissue
 from mcfmt.scene.vectors import Floats
+from mcfmt.scene.voxelise.resample import Image
+from mcfmt.study.checks.validation import OPTODE_COLUMNS, place_optodes
+from mcfmt.study.schema.amounts import Places
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,15 +39,26 @@ _MOST_ROWS = 4
 
 @dataclass(frozen=True)
 class Backdrop:
-    """A scan to draw under the yield or, without one, the anatomy's labels."""
+    """A scan to draw under the yield or, without one, the anatomy's labels.
+
+    `frame` has further keywords of `read_image`, and `scale` multiplies the file's lengths.
+    """
 
     file: InputFile | None
     world: World | None
+    frame: Mapping[str, Any] = field(default_factory=dict)
+    scale: float = 1.0
 
-    def scan(self, anatomy: Anatomy) -> Block | None:
+    def image(self) -> Image | None:
         if self.file is None:
             return None
-        scan = read_image(self.file.path, world=self.world)
+        image = read_image(self.file.path, world=self.world, **self.frame)
+        image.affine[:3] *= self.scale
+        return image
+
+    def scan(self, anatomy: Anatomy) -> Block | None:
+        if not (scan := self.image()):
+            return None
         grid = scan.covering(max(scan.spacing.min(), anatomy.grid.voxel))
         return Block(scan.sampled(grid), grid)
 
@@ -158,6 +173,27 @@ def draw_fits(images: Sequence[Scored], study: str) -> tuple[Figure, Figure]:
     return (
         figures.curves.fits(points, unit=unit, title=title("linearity of the targets' yields")),
         figures.curves.recovery(rows, title=title("each target's yield and position")),
+    )
+
+
+def draw_body(
+    anatomy: Anatomy,
+    optodes: Optodes,
+    box: Grid,
+    places: Places,
+    backdrop: Backdrop,
+    title: str,
+    seen: Sequence[Sighting] = (),
+) -> Figure:
+    """The body as it is modelled, with the optodes as they are placed on it."""
+    rows, columns = place_optodes(anatomy, optodes), OPTODE_COLUMNS[2:8]
+    placed = {
+        role: np.array([[row[key] or 0 for key in columns] for row in rows if row["role"] == role])
+        for role in ROLES
+    }
+    regions = {name: place.mask(anatomy) & (anatomy.labels > 0) for name, place in places.items()}
+    return figures.scene.body_and_optodes(
+        anatomy, box, placed, regions, backdrop.image(), title=f"{title}: as modelled", seen=seen
     )
 
 

@@ -10,14 +10,31 @@ from mcfmt.analysis.scores import true_yield
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.data.table import Table
+from mcfmt.digest import digest_of
 from mcfmt.errors import InputError
+from mcfmt.io.formats import label_names
 from mcfmt.io.formats.lab import warn_of_left_out
+from mcfmt.io.formats.volumes import World
+from mcfmt.jobs.products import Map
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.scene.volume import Labels
 from mcfmt.study.checks.validation import OPTODE_COLUMNS, place_optodes
 
 logger = logging.getLogger(__name__)
+
+
+def label_files(anatomy: Anatomy, world: World | None) -> tuple[Map, str, str]:
+    """The labels as an image, and their names for ITK-SNAP and for 3D Slicer."""
+    names = [tissue.name for tissue in anatomy.tissues]
+    image = Map(anatomy.labels, anatomy.grid, labels_title(anatomy.labels), world)
+    return image, label_names.for_itk_snap(names), label_names.for_slicer(names)
+
+
+def labels_title(labels: Labels) -> str:
+    """It holds their digest, by which a file that was corrected since is known."""
+    return f"mcfmt's labels {digest_of(labels)}"
 
 
 def list_optodes(anatomy: Anatomy, optodes: Optodes) -> Table:

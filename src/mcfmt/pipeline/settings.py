@@ -23,6 +23,7 @@ from mcfmt.scene.anatomy import ROLES, Optodes
 from mcfmt.study import presets
 from mcfmt.study.checks.layout import lit_layout
 from mcfmt.study.plan import Plan
+from mcfmt.study.schema.anatomy import GEOMETRIES
 
 
 def optodes_by_body(plan: Plan) -> dict[str, Optodes]:
@@ -115,16 +116,30 @@ def scorings(plan: Plan) -> list[Scoring]:
 
 
 def backdrop(plan: Plan) -> Backdrop:
-    if not plan.study.backdrop:
-        return Backdrop(None, plan.world)
-    path = plan.data_dir / plan.study.backdrop
-    return Backdrop(InputFile(path, tuple(files_of_image(path))), plan.world)
+    """Return the study's `backdrop`, or else its CT."""
+
+    def file(name: str) -> InputFile:
+        return InputFile(path := plan.data_dir / name, tuple(files_of_image(path)))
+
+    name, ct, voxel = plan.study.backdrop, plan.study.anatomy.ct, plan.study.anatomy.voxel
+    if name or not ct:
+        return Backdrop(file(name) if name else None, plan.world)
+    frame = ct.model_dump(include={"variable", "spacing", "origin", "transform"})
+    frame["voxel"] = voxel and voxel / ct.scale
+    return Backdrop(file(ct.file), plan.world, frame, ct.scale)
+
+
+def has_drawn_body(plan: Plan) -> bool:
+    """Whether a body or a region comes from a file, and so is not known until it is seen."""
+    study = plan.study
+    from_files = study.backdrop or study.anatomy.given(*GEOMETRIES)
+    return bool(from_files) or any(place.file for place in study.amounts.values())
 
 
 def has_overlay(plan: Plan) -> bool:
     """An anatomy of shapes with known dye is better seen beside its truth."""
     study = plan.study
-    from_files = study.backdrop or study.anatomy.volume or study.anatomy.nirfast
+    from_files = study.backdrop or study.anatomy.given(*GEOMETRIES)
     return bool(from_files or not plan.is_simulated)
 
 

@@ -7,6 +7,8 @@ CAPTIONS = {
     "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
     "checks": "Whether to believe the results.",
+    "body_": "The tissues, optodes and regions as they are modelled, over the CT if there is one. "
+    "The labels are in the case's labels.nii.gz. To mend them, give a copy as `anatomy.corrected`.",
     "outlines": "The body's outline over the frames. The light should end at it.",
     "comparison": "Truth, where known, and each method's image, on one colour scale.",
     "overlay": "The yield above a tenth of its peak, over the anatomy.",
@@ -64,7 +66,7 @@ CAPTIONS = {
 # The starts of the files' names under each heading of the evidence. The last takes all others.
 TOPICS = {
     "Measured against predicted": ("prediction", "outlines"),
-    "The fitted body and instrument": ("fitted_",),
+    "The fitted body and instrument": ("body_", "fitted_"),
     "Sensitivity and noise": ("sensitivity", "deviation", "noise"),
     "What was left out": ("left_out", "wild_pairs"),
     "Figures and tables": ("",),

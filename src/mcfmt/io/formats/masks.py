@@ -1,4 +1,4 @@
-"""One segment of a mask or a label image, as 3D Slicer and ITK-SNAP save them."""
+"""Masks and label images, as 3D Slicer and ITK-SNAP save them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,12 +26,12 @@ def has_frame(path: Path) -> bool:
     return bool(world_of(path)) or not path.exists()
 
 
-def read_segments(
-    path: Path, wanted: Sequence[str], transform: nifti.Transform | None, spacing: Vector | None
-) -> Image:
-    """The union of the segments with these names or numbers, in the file's own world.
+def read_layers(
+    path: Path, transform: nifti.Transform | None, spacing: Vector | None
+) -> tuple[Image, list[Segment]]:
+    """A segmentation as [x, y, z, layer] in its own world, and its segments or else its labels.
 
-    A file with one segment needs none named. One without a frame takes `spacing`.
+    A file without a frame takes `spacing`.
     """
     segments: list[Segment] = []
     if not has_frame(path):
@@ -42,20 +42,27 @@ def read_segments(
         if not transform:
             require_one_frame(path, may_move=True)
         image = read_image(path, transform=transform)
+    layers = image.values.reshape(*image.values.shape[:3], -1)
     with concerning(path):
-        layers = image.values.reshape(*image.values.shape[:3], -1)
-        numbers = _labels_in(layers)
-        if not numbers:
+        if not (numbers := _labels_in(layers)):
             raise InputError("is empty; paint the region, and save it again")
-        segments = segments or [Segment("", 0, number) for number in numbers]
-        filled = [each for each in segments if each.value in numbers]
-        if not wanted and len(filled) > 1:
-            filled = [each for each in filled if _voxels(layers, each).any()]
-        if not wanted and len(filled) != 1:
-            raise InputError(f"holds several regions; give segment as one of {_listed(filled)}")
-        inside = np.zeros(layers.shape[:3], bool)
-        for segment in [_named(segments, name) for name in wanted] or filled:
-            if not (own := _voxels(layers, segment)).any():
+    return Image(layers, image.affine), segments or [Segment("", 0, k) for k in numbers]
+
+
+def read_segments(
+    path: Path, wanted: Sequence[str], transform: nifti.Transform | None, spacing: Vector | None
+) -> Image:
+    """The union of the segments with these names or numbers. A lone one need not be named."""
+    image, segments = read_layers(path, transform, spacing)
+    with concerning(path):
+        chosen = [_named(segments, name) for name in wanted] or [
+            each for each in segments if not each.name or voxels_of(image.values, each).any()
+        ]
+        if not wanted and len(chosen) != 1:
+            raise InputError(f"holds several regions; give segment as one of {_listed(chosen)}")
+        inside = np.zeros(image.values.shape[:3], bool)
+        for segment in chosen:
+            if not (own := voxels_of(image.values, segment)).any():
                 raise InputError(f"its segment {segment.name!r} is empty; paint it")
             inside |= own
         return Image(inside, image.affine)
@@ -75,7 +82,7 @@ def _labels_in(layers: NDArray[Any]) -> list[int]:
     return [int(number) for number in numbers]
 
 
-def _voxels(layers: NDArray[Any], segment: Segment) -> NDArray[np.bool_]:
+def voxels_of(layers: NDArray[Any], segment: Segment) -> NDArray[np.bool_]:
     if segment.layer >= layers.shape[3]:
         raise InputError(f"lacks the layer of {segment.name!r}; save it again from Slicer")
     layer = layers[..., segment.layer]

@@ -16,7 +16,7 @@ from mcfmt.errors import InputError
 from mcfmt.io.formats.images import dicom, metaimage, nifti, nrrd, tiff, tiff_spacing
 from mcfmt.io.formats.images.tiff_spacing import UNSTATED, Sides
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.vectors import Floats, Vector
+from mcfmt.scene.vectors import Vector
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.tables import matlab
 from mcfmt.text import parsing
@@ -164,7 +164,7 @@ def _sides(path: Path, own: Sides, spacing: Vector | None, voxel: float | None) 
 
 def write_nifti(
     path: str | Path,
-    values: Floats,
+    values: NDArray[Any],
     grid: Grid,
     description: str,
     *,
@@ -173,13 +173,15 @@ def write_nifti(
 ) -> None:
     """`lps` says that the world is LPS, whose x and y run against NIfTI's.
 
-    `seconds` is the step of a fourth axis.
+    `seconds` is the step of a fourth axis. Labels stay bytes, and all else becomes float32.
     """
     import nibabel
 
     affine = grid.affine()
     affine[:2] *= -1 if lps else 1
-    image: Any = nibabel.Nifti1Image(values.astype(np.float32), affine)
+    image: Any = nibabel.Nifti1Image(
+        values if values.dtype == np.uint8 else values.astype(np.float32), affine
+    )
     image.set_qform(affine, "scanner")
     image.set_sform(affine, "scanner")
     image.header["descrip"] = description.encode()[:79]

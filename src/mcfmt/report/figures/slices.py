@@ -54,7 +54,7 @@ def tissues(anatomy: Anatomy) -> Field:
     return Field.on(anatomy.grid, np.sqrt(anatomy.labels, dtype=np.float32))
 
 
-def _plane_axes(frame: Field, normal: int) -> tuple[int, int]:
+def plane_axes(frame: Field, normal: int) -> tuple[int, int]:
     """The longer side lies across the page."""
     first, second = (axis for axis in range(3) if axis != normal)
     return (first, second) if frame.length(first) >= frame.length(second) else (second, first)
@@ -64,7 +64,7 @@ def draw_slice(
     axes: Axes, field: Field, frame: Field, normal: int, at: Floats, **style: Any
 ) -> tuple[Any, tuple[int, int]]:
     """Draw `field` within the bounds of `frame`. Returns the image, and the axes across and up."""
-    across, up = _plane_axes(frame, normal)
+    across, up = plane_axes(frame, normal)
     plane = field.cut(normal, at, across, up)
     extent = (*field.edges(across)[[0, -1]], *field.edges(up)[[0, -1]])
     image = axes.imshow(plane, origin="lower", extent=extent, interpolation="nearest", **style)
@@ -74,7 +74,7 @@ def draw_slice(
 
 
 def _outline(axes: Axes, mask: Field, frame: Field, normal: int, at: Floats) -> None:
-    across, up = _plane_axes(frame, normal)
+    across, up = plane_axes(frame, normal)
     plane = mask.cut(normal, at, across, up)
     if plane.any() and not plane.all():
         centres = (mask.edges(axis)[:-1] + mask.spacing[axis] / 2 for axis in (across, up))
@@ -83,7 +83,7 @@ def _outline(axes: Axes, mask: Field, frame: Field, normal: int, at: Floats) -> 
 
 def layout(frame: Field, rows: int, title: str, below: float = 0) -> tuple[Figure, np.ndarray]:
     """A second subfigure takes the inches `below`, if any."""
-    sides = [_plane_axes(frame, normal) for normal in VIEWS]
+    sides = [plane_axes(frame, normal) for normal in VIEWS]
     widths = [frame.length(across) for across, _ in sides]
     height = 9.5 * max(frame.length(up) for _, up in sides) / sum(widths)
     height = rows * (max(height, 1.2) + 0.85) + 0.5
@@ -92,7 +92,7 @@ def layout(frame: Field, rows: int, title: str, below: float = 0) -> tuple[Figur
     return figure, own.subplots(rows, 3, width_ratios=widths, squeeze=False)
 
 
-def _position(normal: int, at: Floats) -> str:
+def position(normal: int, at: Floats) -> str:
     return f"{'xyz'[normal]} = {at[normal]:.2f} mm"
 
 
@@ -108,7 +108,7 @@ def side_by_side(
     for row, (name, field) in zip(panels, fields.items(), strict=True):
         for axes, normal in zip(row, VIEWS, strict=True):
             image, _ = draw_slice(axes, field, frame, normal, at, cmap="inferno", norm=norm)
-            axes.set_title(f"{plain(name)}, {_position(normal, at)}", fontsize=10)
+            axes.set_title(f"{plain(name)}, {position(normal, at)}", fontsize=10)
     figure.colorbar(image, ax=panels, label=label, extend="min", shrink=0.85, pad=0.02)
     return figure
 
@@ -123,7 +123,7 @@ def ratios(fields: Mapping[str, Field], at: Floats, *, label: str, title: str) -
             image, _ = draw_slice(
                 axes, field, frame, normal, at, cmap=colours, norm=LogNorm(1 / 4, 4)
             )
-            axes.set_title(f"{plain(name)}\n{_position(normal, at)}", fontsize=10)
+            axes.set_title(f"{plain(name)}\n{position(normal, at)}", fontsize=10)
     bar = figure.colorbar(image, ax=panels, label=label, extend="both", shrink=0.85, pad=0.02)
     bar.set_ticks([1 / 4, 1 / 2, 1, 2, 4], labels=["¼", "½", "1", "2", "4"])
     bar.minorticks_off()
@@ -154,7 +154,7 @@ def overlay(
             axes, bright, field, normal, at, cmap="inferno", vmin=0, vmax=peak, alpha=0.75
         )
         _outline(axes, targets, field, normal, at)
-        axes.set_title(_position(normal, at), fontsize=10)
+        axes.set_title(position(normal, at), fontsize=10)
     figure.colorbar(image, ax=panels, label=label, shrink=0.85, pad=0.02)
     return figure
 
@@ -166,7 +166,7 @@ def sensitivity(field: Field, at: Floats, *, blind: float, title: str) -> Figure
     shown = Field(np.maximum(field.values, blind / 2), field.corner, field.spacing)
     for axes, normal in zip(panels[0], VIEWS, strict=True):
         image, _ = draw_slice(axes, shown, field, normal, at, cmap=colours, norm=LogNorm(blind, 1))
-        axes.set_title(_position(normal, at), fontsize=10)
+        axes.set_title(position(normal, at), fontsize=10)
     figure.colorbar(
         image, ax=panels, label="relative sensitivity", extend="min", shrink=0.85, pad=0.02
     )

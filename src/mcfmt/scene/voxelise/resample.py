@@ -54,15 +54,15 @@ class Image:
         check_size(grid)
         return grid
 
-    def sampled(self, grid: Grid) -> NDArray[Any]:
-        """The nearest value at each of the grid's centres, and zero beyond the image."""
+    def sampled(self, grid: Grid, beyond: float = 0) -> NDArray[Any]:
+        """The nearest value at each of the grid's centres, or the value for `beyond` the image."""
         from scipy.ndimage import affine_transform
 
         to_world = grid.affine()
         to_world[:3, 3] += _SLACK * grid.voxel
         to_index = np.linalg.inv(self.affine) @ to_world
         options = {"output_shape": grid.shape, "order": 0, "mode": "grid-constant"}
-        return affine_transform(self.values, to_index, **options)
+        return affine_transform(self.values, to_index, cval=beyond, **options)
 
     def tell_if_resampled(self, grid: Grid, subject: object) -> None:
         oblique = np.count_nonzero(np.abs(self.affine[:3, :3]) > 1e-4 * grid.voxel) > 3

@@ -28,6 +28,10 @@ OPTODE_COLUMNS = ("role", "name", "x_mm", "y_mm", "z_mm", "dx", "dy", "dz", "mov
 def validate(plan: Plan) -> None:
     """`plan` is that of one case."""
     study, (case,) = plan.study, plan.cases
+    if (keys := study.anatomy.corrected) and (plan.data_dir / keys.file).resolve().match(
+        f"{plan.results}/*/labels.nii.gz"
+    ):
+        raise InputError("anatomy.corrected: a run replaces that file; move it out of the results")
     anatomy = plan.anatomy(case)
     if study.measurements.simulated and not (
         anatomy.dye_bounds() or study.measurements.glows_everywhere

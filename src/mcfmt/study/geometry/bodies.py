@@ -21,6 +21,7 @@ from mcfmt.scene.voxelise.mesh import voxelise
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.study import presets
 from mcfmt.study.geometry import plausible
+from mcfmt.study.geometry.corrected import read_corrected
 from mcfmt.study.schema.anatomy import OUTSIDE
 from mcfmt.study.schema.body import Body, Case, Dye, Wavelengths
 from mcfmt.study.schema.body import Tissue as TissueKeys
@@ -34,6 +35,12 @@ _FEW = 1e-5  # of the voxels; even atlases have so many stray ones
 
 
 def files(body: Body, data_dir: Path) -> list[str]:
+    keys = body.anatomy.corrected
+    corrected = files_of_image(data_dir / keys.file) if keys else []
+    return [*_sources(body, data_dir), *map(str, corrected)]
+
+
+def _sources(body: Body, data_dir: Path) -> list[str]:
     mesh, volume = body.anatomy.nirfast, body.anatomy.image
     if mesh:
         return [f"{data_dir / mesh.mesh}{suffix}" for suffix in nirfast.MESH_SUFFIXES]
@@ -78,6 +85,8 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
         if len(label_of) > LARGEST_LABEL + 1:
             raise InputError(f"there are more than {LARGEST_LABEL} tissues; merge some")
         shapes = [(s, label_of[name]) for part in anatomy.shapes or () for s, name in part.parts()]
+        if anatomy.corrected:
+            return _corrected(body, data_dir, label_of)
         if volume := anatomy.volume:
             image = image_of(body, data_dir)
             with concerning(volume.file):
@@ -109,6 +118,25 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
             with concerning(volume.file if volume else "nirfast"):
                 _close_hollows(labels, grid, shapes, label_of[anatomy.hollows or OUTSIDE])
         return labels, grid
+
+
+def _corrected(body: Body, data_dir: Path, label_of: Mapping[str, int]) -> tuple[Labels, Grid]:
+    keys = body.anatomy
+    assert keys.corrected
+    path, added = data_dir / keys.corrected.file, keys.corrected.labels
+    own = keys.model_copy(update={"corrected": None}).tissue_names()
+    names = dict(enumerate(own, 1)) | added
+    with concerning("corrected"):
+        image = read_corrected(path, names, world(body, data_dir))
+        table = np.array([label_of[names.get(k, OUTSIDE)] for k in range(LARGEST_LABEL + 1)])
+        # Slicer and ITK-SNAP may have saved it on the CT's finer voxels.
+        grid = image.covering(keys.voxel or max(image.spacing.min(), 0.5 if keys.ct else 0))
+        labels = table.astype(np.uint8)[image.sampled(grid)]
+        if keys.hollows != OUTSIDE:
+            shapes = [(s, label_of[name]) for part in keys.shapes or () for s, name in part.parts()]
+            with concerning(path):
+                _close_hollows(labels, grid, shapes, label_of[keys.hollows or OUTSIDE])
+    return labels, grid
 
 
 def _check_size(body: Body, extent: Floats, spacing: Floats) -> None:

@@ -13,7 +13,7 @@ _OF_A_VIEW = {"centre", "right", "down", "pixel", "distance", "binning", "na", "
 
 def shape_key(study: Study, data_dir: Path, digest_of_file: Callable[[str], str]) -> str:
     """Files count by their bytes, so that a copy of a segmentation is the same body."""
-    nameless: Any = {"volume": {"file"}, "ct": {"file"}, "nirfast": {"mesh"}}
+    nameless: Any = {"volume": {"file"}, "ct": {"file"}, "nirfast": {"mesh"}, "corrected": {"file"}}
     keys = study.anatomy.model_dump(exclude=nameless, exclude_defaults=True)
     return digest_of(keys, [digest_of_file(file) for file in bodies.files(study, data_dir)])
 

@@ -76,7 +76,12 @@ def _complete_baseline(owner: Keys) -> None:
 
 
 def _whole(study: Keys, case: Keys) -> Keys:
-    found = dict(case)
+    found, body = dict(case), keys_in(case, "anatomy")
+    if keys_in(study, "anatomy").get("corrected") and body.keys() & GEOMETRIES:
+        raise InputError(
+            "anatomy.corrected: it is of one body, and the cases have their own; move it to "
+            "cases.NAME.anatomy"
+        )
     for part, alternatives in _ALTERNATIVES.items():
         if isinstance(own := case.get(part), dict) and isinstance(shared := study.get(part), dict):
             dropped = alternatives - own.keys() if alternatives & own.keys() else set()

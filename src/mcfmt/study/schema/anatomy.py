@@ -158,6 +158,13 @@ class Ct(ImageFile):
     pass
 
 
+class Corrected(Section):
+    file: str
+    """Below `data_dir`: NIfTI, NRRD or MetaImage, with the written numbers or names."""
+    labels: dict[Annotated[Whole, Field(ge=1, le=255)], str] = Field(default_factory=dict)
+    """The tissue of each label that was added."""
+
+
 class Anatomy(Section):
     voxel: Positive | None = None
     """The side of the voxels through which photons are traced; by default a `volume`'s finest, and
@@ -180,6 +187,9 @@ class Anatomy(Section):
     hollows: str | None = None
     """The tissue of [unlabelled cavities](study.md#the-body) in a volume or mesh, such as lungs;
     `outside` keeps them all, as places where light is lost."""
+    corrected: Corrected | None = None
+    """This anatomy's labels, [as you corrected them](study.md#correcting-the-labels). Its frame,
+    its tissues and its CT stay."""
 
     @property
     def image(self) -> ImageFile | None:
@@ -200,6 +210,7 @@ class Anatomy(Section):
         names += ATLAS_ORGANS if self.atlas else ()
         names += [name for part in self.shapes or () for _, name in part.parts()]
         names.append(self.hollows or OUTSIDE)
+        names += self.corrected.labels.values() if self.corrected else ()
         return [name for name in dict.fromkeys(names) if name != OUTSIDE]
 
     @model_validator(mode="after")
