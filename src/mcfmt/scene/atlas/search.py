@@ -19,6 +19,7 @@ _LEVELS = (
 _FINE = Level(spacing=1.3, blur=0.8, slack=0.7, modes=140, steps=10)
 # Maps that agree to within this many mm are one.
 _SAME = 5.0
+_PRONE = 0.02  # the share of its cost that a pose with the back towards +z is let off
 # A mirror image must leave less than this share of the lungs' cost, with `_DOUBT` to spare.
 _CLEARLY, _DOUBT = 0.8, 2.0
 
@@ -80,6 +81,12 @@ class Search:
             starts, match = _distinct(match, weights, costs, count).weights, self._match(level)
             weights = match.fitted(starts)
             costs = match.costs(weights).sum(axis=1)
+        # A body that looks alike both ways must be seen to, so the best is turned over each axis.
+        turned = np.repeat(weights[None, costs.argmin(), :AFFINE], 3, axis=0)
+        turned[:, 1:] *= (2 * np.eye(3) - 1)[:, None]
+        weights = np.concatenate([weights, match.fitted(turned)])
+        # Where the shape cannot tell back from belly, the animal is taken to lie on its belly.
+        costs = match.costs(weights).sum(axis=1) * (1 - _PRONE * np.sign(weights[:, 3, 2]))
         return _distinct(match, weights, costs, len(costs))
 
     def refined(self, weights: Floats) -> tuple[Match, Floats]:

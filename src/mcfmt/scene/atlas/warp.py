@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mcfmt.scene.atlas import strain
 from mcfmt.scene.atlas.features import Features, Singles
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
@@ -20,8 +21,8 @@ LUNG = 2  # its column among the costs
 # The displacement's SD and its reach, in mm: the pose, the build, and local differences.
 _BENDS = ((8.0, 30.0), (1.5, 11.0), (0.6, 5.0))
 _KNOTS = 400
-# The SDs of the log of the size, and of a stretch along one axis.
-_SIZE, _STRETCH = 0.12, 0.08
+# The SD of the log of a stretch, in each piece of so many mm³.
+_STRETCH, _LUMP = 0.15, 3000.0
 # The mm² of skin, and the mm³ of tissue, that count as one observation.
 _PATCH, _PIECE = 20.0, 15.0
 # The misfit at which a density begins to count as an outlier.
@@ -37,7 +38,7 @@ class Basis:
         self.centre = points.mean(axis=0)
         spacing = np.cbrt(len(points) / _KNOTS) * body.grid.voxel
         self._knots = body.samples(float(spacing), 2.0).inner
-        # The modes hold nothing affine, so that the first four weights tell size and pose.
+        # The modes hold nothing affine, so that the first four weights tell place and pose.
         linear = self._linear(self._knots)
         rest = np.eye(len(linear)) - linear @ np.linalg.pinv(linear)
         kernel = self._kernel(self._knots)
@@ -61,6 +62,12 @@ class Basis:
             parts.append(np.hstack([linear, bends]).astype(np.float32))
         return np.vstack(parts)
 
+    def slopes(self, modes: int) -> Floats:
+        """At points throughout the body, enough of them for these modes."""
+        points = self._knots[:: max(1, len(self._knots) // (20 + modes))]
+        steps = [self(points + step, modes) - self(points - step, modes) for step in np.eye(3) / 2]
+        return np.stack(steps, axis=1).astype(float)
+
 
 @dataclass(frozen=True)
 class Level:
@@ -80,15 +87,6 @@ def tailward(weights: Floats) -> Floats:
     return np.asarray(slopes / np.linalg.norm(slopes, axis=1, keepdims=True))
 
 
-def _unstrained(weights: Floats) -> Floats:
-    """The weights that the prior pulls towards: no bend, no stretch, and a likelier size."""
-    left, stretches, right = np.linalg.svd(weights[:, 1:AFFINE])
-    size = np.cbrt(stretches.prod(axis=1)) ** (1 - _STRETCH**2 / (3 * _SIZE**2))
-    target = np.zeros_like(weights)
-    target[:, 1:AFFINE] = size[:, None, None] * left @ right
-    return target
-
-
 class Match:
     """The cost of maps at one level. `weights` is indexed [map, basis function, axis]."""
 
@@ -101,8 +99,10 @@ class Match:
         inner = slice(None if body.shown.any() else 0)
         self.within = basis(self.samples.inner[inner], level.modes)
         self.seen = self.samples.densities[inner]
-        self.precision = np.ones(self.on_skin.shape[1])
-        self.precision[:AFFINE] = [0, *3 * [_STRETCH**-2]]
+        self.precision = 1.0 * (np.arange(self.on_skin.shape[1]) >= AFFINE)
+        self.slopes = basis.slopes(level.modes)
+        volume = len(self.samples.inner) * self.samples.volume
+        self.stiffness = volume / len(self.slopes) / _LUMP / _STRETCH**2
 
     def cuts(self, weights: Floats) -> Mask:
         return self.samples.flat & (np.abs(tailward(weights) @ self.samples.normals.T) > _ACROSS)
@@ -114,12 +114,14 @@ class Match:
         free = self.cuts(weights) & (heights[..., 0] < 0)
         # How thick bone comes out depends on the CT's voxels and threshold.
         gains = np.sqrt((np.sum(self.seen**2, axis=0) + 1e-3) / (np.sum(densities**2, 1) + 1e-3))
-        gains = gains.clip([0.7, 1], [1.4, 1]).astype(np.float32)[:, None] * self.shown
+        gains = gains.clip([0.5, 1], [1.4, 1]).astype(np.float32)[:, None] * self.shown
         skin = heights * ~free[..., None] / self.level.slack
         return skin, (gains * densities - self.seen) / _DENSITY, free, gains
 
     def costs(self, weights: Floats, *, rough: bool = False) -> Floats:
-        """Minus the log posterior of each map, in parts: skin, bone, lung and prior."""
+        """Minus the log posterior of each map, in parts: skin, bone, lung and prior.
+
+        A `rough` cost is a quick one, for rigid maps."""
         single = weights.astype(np.float32)
         heights, densities = (
             field.nearest(basis @ single) if rough else field.at(basis @ single)[0]
@@ -128,7 +130,9 @@ class Match:
         skin, inner, free, _ = self._misfits(weights, heights, densities)
         on_skin = np.log1p(skin**2).sum(axis=(1, 2)) + _CUT * free.sum(axis=1)
         within = np.log1p(inner**2).sum(axis=1) * self.samples.volume / _PIECE
-        prior = np.sum((weights - _unstrained(weights)) ** 2, axis=2) @ self.precision
+        prior = np.sum(weights**2, axis=2) @ self.precision
+        if not rough:
+            prior += self.stiffness * np.sum(strain.strains(self.slopes, weights) ** 2, axis=(1, 2))
         return np.column_stack([on_skin * self.samples.area / _PATCH, within, prior]) / 2
 
     def _step(self, weights: Floats) -> Floats:
@@ -150,7 +154,9 @@ class Match:
                 self.samples.volume / _PIECE,
             ),
         )
-        gradient = self.precision[:, None] * (weights - _unstrained(weights))
+        strains, rows = strain.linearised(self.slopes, weights)
+        gradient = self.stiffness * (strains[:, None] @ rows).reshape(weights.shape)
+        gradient += self.precision[:, None] * weights
         hessian = np.zeros((maps, size, 3, size, 3))
         for basis, misfits, slopes, share in terms:
             weighted = slopes * (share / (1 + misfits**2))[..., None]
@@ -160,6 +166,7 @@ class Match:
                 hessian[:, :, a, :, b] += (basis.T * curvature[:, None]) @ basis
                 hessian[:, :, b, :, a] = hessian[:, :, a, :, b]
         square = hessian.reshape(maps, 3 * size, -1) + np.diag(np.repeat(self.precision + 0.1, 3))
+        square += self.stiffness * np.swapaxes(rows, 1, 2) @ rows
         return -np.linalg.solve(square, gradient.reshape(maps, -1, 1)).reshape(weights.shape)
 
     def fitted(self, weights: Floats) -> Floats:
