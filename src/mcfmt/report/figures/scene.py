@@ -179,10 +179,8 @@ def _draw_regions(axes: Axes, frame: Field, normal: int, planes: Mapping[str, np
         if plane.any():
             contours.outline(axes, plane, frame, normal, label=name, **_REGION)
             rows, columns = np.nonzero(plane)
-            top = (
-                frame.edges(across)[columns[rows == rows.max()]].mean(),
-                frame.edges(up)[rows.max()],
-            )
+            middle = frame.edges(across)[columns[rows == rows.max()]].mean() + frame.spacing[0] / 2
+            top = middle, frame.edges(up)[rows.max()]
             words: Style = {"ha": "center", "va": "top", "fontsize": 8, "color": "white"}
             axes.text(*top, plain(name), path_effects=contours.HALO, clip_on=True, **words)
 
