@@ -31,6 +31,7 @@ def test_a_sound_scan_converges():
     fits = [record.fit for record in posterior.convergence]
     assert fits == ["excitation", "sampler of tumour", "sampler of empty"]
     assert posterior.converged
+    assert all(0 < record.error < 0.02 for record in posterior.convergence[1:])
     assert check_convergence(posterior.convergence).verdict == "ok"
 
 
@@ -48,7 +49,7 @@ def test_a_loop_that_is_cut_short_warns(monkeypatch):
     assert "the fit of the excitation reached its last step" in warning_of(data)
 
 
-def test_a_sampler_whose_particles_never_move_warns(monkeypatch):
+def test_a_sampler_whose_shapes_never_move_warns(monkeypatch):
     data = slab.usual()[0]._with(excitation=None)
-    monkeypatch.setattr(sampler, "_MOVES_A_STEP", 0)
-    assert "has not mixed (R̂" in warning_of(data)
+    monkeypatch.setattr(sampler, "_MOVES", 0)
+    assert "the runs of the sampler of tumour disagree (R̂" in warning_of(data)

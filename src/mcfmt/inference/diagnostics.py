@@ -29,6 +29,11 @@ def effective_size(chains: Floats) -> float:
     return float(scores.size / max(time, 1 / np.log10(scores.size)))
 
 
+def error_of_median(chains: Floats) -> float:
+    """The standard error of the median of all draws, from how independent chains differ."""
+    return float(np.median(chains, axis=1).std(ddof=1) / np.sqrt(len(chains)))
+
+
 def _split(chains: Floats) -> Floats:
     half = chains.shape[1] // 2
     return np.vstack([chains[:, :half], chains[:, -half:]])

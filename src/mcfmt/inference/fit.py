@@ -6,7 +6,7 @@ import numpy as np
 
 from mcfmt.inference import linear, priors
 from mcfmt.inference.dye.cells import Cells
-from mcfmt.inference.dye.sampler import sample
+from mcfmt.inference.dye.sampler import Effort, sample
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.effects.background import Background
 from mcfmt.inference.effects.gains import Gains
@@ -23,7 +23,7 @@ from mcfmt.scene.vectors import Floats, point
 _CELLS_IN_ALL, _FEWEST_CELLS, _MOST_CELLS = 2400, 80, 900
 _MOST_STRAYS, _STRAY_BINS = 4, 3.0  # a stray's region has a radius of so many bins, or mm
 _PROBES, _MOST_TURNS = 48, 6
-_ROUGHLY, _FINALLY = (96, 2), (256, 8)  # the sampler's particles and generations
+_ROUGHLY, _FINALLY = Effort(draws=128, most_thinning=1), Effort(draws=512, most_thinning=4)
 
 
 class ScanFit(State):
@@ -117,7 +117,7 @@ class ScanFit(State):
         if turns or effect.name in self.convergence:
             self.convergence[effect.name] = Convergence(effect.name, turns < _MOST_TURNS, turns)
 
-    def _sample(self, effort: tuple[int, int], *, textures: bool = True) -> None:
+    def _sample(self, effort: Effort, *, textures: bool = True) -> None:
         if not self.regions:
             return
         skipped = [region.lump for region in self.regions]
@@ -125,8 +125,12 @@ class ScanFit(State):
         self.errors = self.linear.covariance.without(*skipped)
         columns = np.hstack([self.columns(region) for region in self.regions])
         solved, data = self.errors.solve(columns), self.errors.centred(self.scan.data.values)
-        lumps = [region.cells.lump for region in self.regions]
-        self.draws = sample(lumps, columns.T @ solved, data @ solved, self.random, *effort)
+        cells = [region.cells for region in self.regions]
+        overlaps = [np.transpose([own.within(other) for other in cells]) for own in cells]
+        normal, right = columns.T @ solved, data @ solved
+        self.draws = sample(
+            [own.lump for own in cells], overlaps, normal, right, self.random, effort
+        )
         for region, shares in zip(self.regions, self.draws.shares, strict=True):
             region.shape = shares.mean(axis=0)
 

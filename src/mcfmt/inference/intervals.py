@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from mcfmt.inference import priors
-from mcfmt.inference.diagnostics import effective_size, r_hat
-from mcfmt.inference.dye.sampler import LumpDraws, with_ridge
+from mcfmt.inference.diagnostics import effective_size, error_of_median, r_hat
+from mcfmt.inference.dye.sampler import RUNS, LumpDraws, from_prior
 from mcfmt.inference.effects.photons import Photons
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.linear import Covariance
@@ -20,21 +20,19 @@ from mcfmt.inference.state import Region
 from mcfmt.scene.region import per_tissue
 from mcfmt.scene.vectors import Floats, Vector, point
 
-# With 25 effective draws, the median's own error is a quarter of the posterior's deviation.
-_CHAINS, _MOST_R_HAT, _LEAST_ESS = 4, 1.2, 25
+_MOST_R_HAT, _MOST_ERROR = 1.1, 0.02
+_SHAPES = 1000  # drawn from the prior, for a detection limit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RegionEstimate:
-    """`marginal` holds the amount's draws, resampled for this region alone. `joint` keeps the
-    sampler's order, and with it the dependence among regions.
+    """`draws` are joint with those of the other regions, and in the order of the sampler's runs.
 
     `photon_noise` is the amount's standard deviation from the Green's functions. `sensitivity` is
     relative to a well-seen place, and `outside` is the region's share beyond the grid.
     """
 
-    marginal: Floats
-    joint: Draws
+    draws: Draws
     convergence: Convergence
     centroid: Vector
     least: float
@@ -43,34 +41,28 @@ class RegionEstimate:
     outside: float
     lifetime: tuple[float, float, float] | None = None
 
+    @property
+    def marginal(self) -> Floats:
+        return self.draws.values
+
     def scaled(self, factors: Floats, shares: Mapping[str, float]) -> "RegionEstimate":
-        """Times a factor for each draw, whose causes have these shares in it."""
-        centre, by_cause = self.joint.centre, self.joint.by_cause
-        errors = {cause: each * factors for cause, each in by_cause.items()}
-        for cause, share in shares.items():
-            errors[cause] = errors.get(cause, 0) + share * centre * (factors - 1)
-        return replace(self, marginal=self.marginal * factors, joint=Draws(centre, errors))
+        return replace(self, draws=_scaled(self.draws, factors, shares))
 
     def shifted(self, errors: Floats, cause: str) -> "RegionEstimate":
-        joint = Draws(self.joint.centre, {**self.joint.by_cause, cause: errors})
-        return replace(self, marginal=self.marginal + errors, joint=joint)
-
-    @property
-    def draws(self) -> Draws:
-        return _with_marginal(self.joint, self.marginal)
+        return replace(self, draws=Draws(self.draws.centre, {**self.draws.by_cause, cause: errors}))
 
 
-def _with_marginal(joint: Draws, marginal: Floats) -> Draws:
-    """The values of `marginal` in the rank order of `joint`. The causes share the change."""
-    values, centre = joint.values, float(np.median(marginal))
-    change = np.sort(marginal)[np.argsort(np.argsort(values))] - centre - (values - joint.centre)
-    shares = joint.shares()
-    return Draws(centre, {k: errors + shares[k] * change for k, errors in joint.by_cause.items()})
+def _scaled(draws: Draws, factors: Floats, shares: Mapping[str, float]) -> Draws:
+    """Times a factor for each draw, whose causes have these shares in it."""
+    errors = {cause: each * factors for cause, each in draws.by_cause.items()}
+    for cause, share in shares.items():
+        errors[cause] = errors.get(cause, 0) + share * draws.centre * (factors - 1)
+    return Draws(draws.centre, errors)
 
 
 def student_tails(freedom: float, count: int, random: np.random.Generator) -> Floats:
-    """Factors on Gaussian errors, for a fit whose residuals have so many degrees of `freedom`."""
-    freedom = 1 / (1 / priors.DEGREES_OF_FREEDOM + 1 / max(freedom, 2))
+    """Factors on Gaussian errors whose variance is estimated with so many degrees of `freedom`."""
+    freedom = float(np.clip(freedom, 2, 1e6))
     return np.sqrt(freedom / random.chisquare(freedom, count))
 
 
@@ -86,40 +78,64 @@ def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
     if not (lumps := fit.draws):
         return []
     random, count, (spread, shares) = fit.random, len(lumps.amounts), scale_error(fit)
-    tails = student_tails(fit.linear.noise.freedom, count, random)
-    if fit.scan.uncertain.optics and not fit.scan.has_excitation:
-        tails *= priors.WITHOUT_EXCITATION
-    scale, sensitivity = np.exp(spread * random.standard_normal(count)), _sensitivity(fit)
     signals = np.transpose([fit.columns(region) @ region.shape for region in fit.regions])
     solved = fit.errors.solve(signals)
-    errors, estimates = _errors_by_cause(fit, lumps, solved), []
-    for number, photon_noise in enumerate(_photon_noise(fit, signals, solved)):
-        region, cells = fit.regions[number], fit.regions[number].cells
-        overlaps = [other.cells.within(cells) for other in fit.regions]
-        inside = np.transpose([s @ each for s, each in zip(lumps.shares, overlaps, strict=True)])
-        amounts = np.sum(lumps.amounts * inside, axis=1)
+    weights = _weights(signals, solved)
+    tails = student_tails(_freedom(fit, weights), count, random)
+    if fit.scan.uncertain.optics and not fit.scan.has_excitation:
+        tails *= priors.WITHOUT_EXCITATION
+    # Each run has the same even quantiles, which adds less to the sampler's error than draws would.
+    quantiles = ndtri((np.arange(count // RUNS) + 0.5) / (count // RUNS))
+    scale = np.exp(spread * random.permuted(np.tile(quantiles, (RUNS, 1)), axis=1).ravel())
+    errors, sensitivity, estimates = _errors_by_cause(fit, lumps, solved), _sensitivity(fit), []
+    photons, image = fit.model.find(Photons), fit.yield_image()
+    for number, region in enumerate(fit.regions):
+        cells, inside, totals = region.cells, lumps.inside[..., number], lumps.totals[:, number]
+        centre, least = float(np.median(totals)), _least(fit, region)
         by_cause = {cause: np.sum(each * inside, axis=1) for cause, each in errors.items()}
         # What is not an error at a given shape comes from the shapes.
-        rest = amounts - np.median(amounts) - sum(by_cause.values())
+        rest = totals - centre - sum(by_cause.values())
         by_cause[Signal.name] = by_cause.get(Signal.name, 0) + rest
-        marginal = _with_jeffreys_prior(amounts, lumps.z_scores[:, number], random)
-        joint = _with_marginal(Draws(np.median(amounts), by_cause), marginal)
+        draws = _scaled(Draws(centre, {k: v * tails for k, v in by_cause.items()}), scale, shares)
         estimate = RegionEstimate(
-            marginal=joint.centre + (marginal - joint.centre) * tails,
-            joint=Draws(joint.centre, {k: each * tails for k, each in joint.by_cause.items()}),
-            convergence=_convergence(lumps, amounts),
-            centroid=_centroid(fit, lumps, overlaps),
-            least=_least(fit, region),
-            photon_noise=photon_noise,
+            draws=draws,
+            convergence=_convergence(totals, draws.values, least, lumps.sweeps),
+            centroid=_centroid(fit, lumps, region),
+            least=least,
+            photon_noise=photons.error_of(fit, weights[:, number], image) if photons else 0.0,
             sensitivity=float(np.average(sensitivity, weights=cells.in_bins)),
             outside=float(1 - cells.in_bins.sum() / (cells.mask.sum() * cells.fine.voxel**3)),
         )
-        estimates.append(estimate.scaled(scale, shares))
+        estimates.append(estimate)
     return estimates
 
 
+def _weights(signals: Floats, solved: Floats) -> Floats:
+    """[row, region]: those by which the rows sum to each amount, at the mean shapes."""
+    norms = np.sqrt(np.sum(signals * solved, axis=0)) + 1e-150
+    inverse = np.linalg.pinv(signals.T @ solved / np.outer(norms, norms), hermitian=True)
+    return solved / norms @ inverse / norms
+
+
+def _freedom(fit: ScanFit, weights: Floats) -> float:
+    """The fewest degrees of freedom that an amount's variance has, by Welch and Satterthwaite.
+
+    That variance is a sum over the parts of C. The noise is estimated from the residuals, and a
+    width from the coefficients that the data determine and one pseudo-observation.
+    """
+    weights = weights / (np.abs(weights).max(axis=0) + 1e-300)
+    total = fit.errors.variance @ weights**2 + 1e-150
+    doubt = total**2 / max(fit.linear.noise.freedom, 1)
+    for name, term in fit.errors.terms.items():
+        part = np.sum((term.sd * (weights.T @ term.columns)) ** 2, axis=1)
+        total = total + part
+        if term.least is not None:
+            doubt += part**2 / (max(fit.linear.covariance.determined(name), 0) + 1)
+    return float(np.min(total**2 / doubt))
+
+
 def _errors_by_cause(fit: ScanFit, lumps: LumpDraws, solved: Floats) -> dict[str, Floats]:
-    """Each draw's error at its own shapes, [draw, lump], split among the causes.
+    """Each draw's error at its own shapes, [draw, region], split among the causes.
 
     The amounts' precision SᵀC⁻¹S is a sum over the parts Cᵢ of C: Σ SᵀC⁻¹CᵢC⁻¹S. Whitened at the
     mean shapes, those matrices sum to one, and so split each draw's standard normals.
@@ -129,25 +145,19 @@ def _errors_by_cause(fit: ScanFit, lumps: LumpDraws, solved: Floats) -> dict[str
     for name, term in fit.errors.terms.items():
         cause, response = fit.model.effect_of[name].name, term.sd * (solved.T @ term.columns)
         parts[cause] = parts.get(cause, 0) + response @ response.T
-    whiten = np.linalg.inv(np.linalg.cholesky(with_ridge(np.sum(list(parts.values()), axis=0))))
+    whole = np.sum(list(parts.values()), axis=0)
+    whiten = np.linalg.inv(np.linalg.cholesky(whole + np.diag(1e-7 * whole.diagonal() + 1e-200)))
     parts = {cause: whiten @ part @ whiten.T for cause, part in parts.items()}
     return {k: np.einsum("dij,dj->di", lumps.roots, lumps.normals @ p) for k, p in parts.items()}
 
 
-def _convergence(lumps: LumpDraws, amounts: Floats) -> Convergence:
-    """A chain is a quarter of the particles, one after another. Resampling keeps relatives side by
-    side, so what they share counts as autocorrelation, and families that differ raise R̂."""
-    chains = amounts.reshape(lumps.generations, -1).T.reshape(_CHAINS, -1)
-    spread, size = r_hat(chains), effective_size(chains)
-    converged = lumps.is_tempered and spread <= _MOST_R_HAT and size >= _LEAST_ESS
-    return Convergence("sampler", converged, lumps.steps, spread, size)
-
-
-def _with_jeffreys_prior(draws: Floats, z_scores: Floats, random: np.random.Generator) -> Floats:
-    """Resample for the prior 1/|amount|, which ends at the noise."""
-    weights = np.cumsum(1 / np.hypot(z_scores, priors.AMOUNT_FLOOR))
-    marks = (random.permutation(len(draws)) + 0.5) / len(draws) * weights[-1]
-    return draws[np.searchsorted(weights, marks)]
+def _convergence(sampled: Floats, final: Floats, least: float, sweeps: int) -> Convergence:
+    """R̂ is of the amounts as `sampled`. In the `final` ones, the scale's error hides faults."""
+    runs = sampled.reshape(RUNS, -1)
+    error = error_of_median(final.reshape(RUNS, -1)) / max(abs(float(np.median(final))), least)
+    spread = r_hat(runs)
+    converged = spread <= _MOST_R_HAT and error <= _MOST_ERROR
+    return Convergence("sampler", converged, sweeps, spread, effective_size(runs), error)
 
 
 def _sensitivity(fit: ScanFit) -> Floats:
@@ -158,20 +168,12 @@ def _sensitivity(fit: ScanFit) -> Floats:
     return norms / (np.quantile(norms[tissue > 0], 0.9) or norms.max())
 
 
-def _centroid(fit: ScanFit, lumps: LumpDraws, overlaps: list[Floats]) -> Vector:
+def _centroid(fit: ScanFit, lumps: LumpDraws, counting: Region) -> Vector:
+    overlaps = [region.cells.within(counting.cells) for region in fit.regions]
     each = zip(np.median(lumps.amounts, axis=0), fit.regions, overlaps, strict=True)
     weights = [(abs(amount) + 1e-300) * region.shape * inside for amount, region, inside in each]
     places = np.vstack([region.cells.centres for region in fit.regions])
     return point("centroid", np.average(places, axis=0, weights=np.concatenate(weights)))
-
-
-def _photon_noise(fit: ScanFit, signals: Floats, solved: Floats) -> list[float]:
-    """What the Green's functions' noise does to each lump's amount, to first order."""
-    if not (photons := fit.model.find(Photons)):
-        return [0.0] * len(fit.regions)
-    norms, image = np.sqrt(np.sum(signals * solved, axis=0)) + 1e-150, fit.yield_image()
-    inverse = np.linalg.pinv(signals.T @ solved / np.outer(norms, norms), hermitian=True)
-    return [photons.error_of(fit, row, image) for row in (solved / norms @ inverse / norms).T]
 
 
 def _least(fit: ScanFit, region: Region) -> float:
@@ -186,9 +188,9 @@ def _least(fit: ScanFit, region: Region) -> float:
         if name not in (region.lump, region.texture)
     }
     noise = replace(fit.linear.noise, sizes=fit.linear.noise.sizes * rest)
-    signals = fit.columns(region) @ region.cells.lump.drawn(fit.random, 200).T
-    solved = Covariance(terms, noise.inflated).solve(signals)
-    errors = np.maximum(np.sum(signals * solved, axis=0), 1e-200) ** -0.5
+    columns, shapes = fit.columns(region), from_prior(region.cells.lump, fit.random, _SHAPES)
+    normal = columns.T @ Covariance(terms, noise.inflated).solve(columns)
+    errors = np.maximum(np.sum(shapes @ normal * shapes, axis=1), 1e-200) ** -0.5
 
     def passing(share: float, offset: float) -> float:
         return brentq(

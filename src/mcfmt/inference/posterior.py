@@ -14,13 +14,16 @@ QUANTILES = (0.025, 0.5, 0.975)
 
 class Convergence(NamedTuple):
     """Whether an iterative `fit` settled, and in how many steps. The sampler has one for each
-    region, with the split R̂ and the effective sample size of that region's amount."""
+    region, with the split R̂ and the effective sample size of that region's amount. Its `error` is
+    the sampler's own standard error, over the amount or, where that is larger, the detection limit.
+    """
 
     fit: str
     converged: bool
     steps: int
     r_hat: float | None = None
     ess: float | None = None
+    error: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

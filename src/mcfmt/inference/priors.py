@@ -33,20 +33,26 @@ def _tuned(name: str, value: float, unit: str, reason: str) -> float:
 
 # fmt: off
 # The dye in a region
+FURTHER_LUMP = _assumed("each of three further lumps", 0.1, "probability",
+    "A choice: most regions hold one lump. All shares among those present are as likely.")
 LUMP_OFFSET = _assumed("lump: centre", 0.7, "of the region's spread",
-    "A region is drawn around its dye.")
-LUMP_SMALLEST = _assumed("lump: least radius", 0.8, "cells",
+    "A choice: a region is drawn around its dye.")
+FURTHER_OFFSET = _assumed("further lump: centre", 1.0, "of the region's spread",
+    "It may lie anywhere in the region.")
+LUMP_SMALLEST = _assumed("lump: least radius", 0.5, "cells",
     "A bound: no smaller lump can be resolved.")
 LUMP_LARGEST = _assumed("lump: greatest radius", 3, "of the region's radius",
     "A bound, at which the lump fills its region evenly.")
-LUMP_SMALLNESS = _tuned("lump: preference for small", 2, "power",
-    "Log radius is a uniform number to this power: a wide lump need not find its place.")
-LUMP_SKEW = _assumed("lump: distortion", 0.45, "relative",
-    "Allows tubes and sheets as well as balls.")
+LUMP_SMALLNESS = _assumed("lump: preference for small", 2, "power",
+    "A choice: a region has a margin. Log radius is a uniform number to this power.")
+LUMP_SKEW = _assumed("lump: distortion", 0.4, "log",
+    "A choice, which allows tubes and sheets as well as balls.")
+HOLLOW = _assumed("lump: hollow", 0.15, "probability",
+    "A choice: some tumours take up dye only in their rim.")
 AMOUNT = _assumed("amount, while shapes are fixed", 30, "of what would give all the light",
     "Vague.")
-AMOUNT_FLOOR = _tuned("amount: end of the 1/|amount| prior", 0.5, "standard errors",
-    "Below it the prior is flat. A wholly flat one takes the noise's best peak for dye.")
+AMOUNT_FLOOR = _assumed("amount: end of the 1/|amount| prior", 0.5, "standard errors",
+    "A choice. Below it the prior is flat; a wholly flat one takes the noise's best peak for dye.")
 TEXTURE = _assumed("texture", 0.3, "of what would give all the light",
     "Starts the search by evidence; once a lump is shaped, of a tenth of its amount.")
 STRAY = _assumed("dye outside the regions", 5.5, "standard errors",
@@ -149,8 +155,6 @@ UNMIXING_DELAY = _assumed("delay of the light, in unmixing", 0.01, "ns",
     "Likewise.")
 
 # Factors that widen intervals
-DEGREES_OF_FREEDOM = _tuned("Student's tails", 8, "degrees of freedom",
-    "The noise and the widths are estimates. With Gaussian tails, 90% of intervals held.")
 MODEL_ERROR = _tuned("error of the model", 0.03, "relative",
     "Voxels, bins, g and n scale all rows alike. With the true optics, amounts were this far off.")
 CORRELATED_RESIDUALS = _tuned("errors of the fitted optics", 1.5, "factor",

@@ -31,7 +31,8 @@ Subject = tuple[str, str]  # a case and a method
 _AMOUNT = ("region", "amount", "low", "high", "x_mm", "y_mm", "z_mm", "least")
 LIFETIME = ("lifetime_ns", "lifetime_ns_low", "lifetime_ns_high")
 _PICOMOLES = ("pmol", "pmol_low", "pmol_high", "pmol_least")
-_IF_KNOWN = ("dye", *_PICOMOLES, *LIFETIME, "true_amount", "true_lifetime_ns", "data")
+_TRUTH = ("true_amount", "true_lifetime_ns")
+_IF_KNOWN = ("dye", *_PICOMOLES, *LIFETIME, *_TRUTH, "sampler_error", "data")
 _FITTED = {
     "optics": ("tissue", "mua", "mua_stderr", "stated_mua", "musp", "musp_stderr", "stated_musp"),
     "optodes": (

@@ -77,6 +77,7 @@ def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
     for name, amount in result.amounts.regions.items():
         row = {"region": name, "amount": amount.amount, "low": amount.low, "high": amount.high}
         row |= dict(zip(("x_mm", "y_mm", "z_mm"), amount.centroid, strict=True), least=amount.least)
+        row["sampler_error"] = result.estimates[name].convergence.error
         row["data"] = "simulated" if result.amounts.measurements.simulated else "measured"
         if result.moments is not None:
             row |= dict(zip(LIFETIME, amount.lifetime or (None,) * 3, strict=True))

@@ -105,11 +105,11 @@ def check_strays(strays: Sequence["Amount"], unit: Unit) -> Check:
 def check_convergence(records: Sequence[Convergence]) -> Check:
     """It never fails: a fit that stops short is still near its answer."""
     loops = [f"the fit of the {x.fit}" for x in records if not x.converged and x.ess is None]
-    samplers = [(x.r_hat, x.ess, x.fit, x.converged) for x in records if x.r_hat and x.ess]
+    samplers = [(x.error or 0, x.r_hat, x.fit, x.converged) for x in records if x.r_hat]
     faults = [
-        f"the {name} has not mixed (R̂ {r_hat:.2f}, {ess:.0f} effective draws); "
-        "see whether another seed gives the same amount, or draw the region closer"
-        for r_hat, ess, name, converged in samplers
+        f"the runs of the {name} disagree (R̂ {r_hat:.2f}, own error {error:.1%}); "
+        "draw the region closer around its dye, or split it"
+        for error, r_hat, name, converged in sorted(samplers, reverse=True)
         if not converged
     ][:1]
     if loops:
@@ -119,8 +119,8 @@ def check_convergence(records: Sequence[Convergence]) -> Check:
         return Check("convergence", "warn", ". Also, ".join(faults))
     text = "every fit settled"
     if samplers:
-        r_hat, ess = max(each[0] for each in samplers), min(each[1] for each in samplers)
-        text += f"; the sampler has R̂ {r_hat:.2f} at most, and {ess:.0f} effective draws at least"
+        error, r_hat = (max(each[k] for each in samplers) for k in (0, 1))
+        text += f"; the sampler's own error is {error:.1%} at most, and its R̂ {r_hat:.2f}"
     return Check("convergence", "ok", text)
 
 

@@ -82,10 +82,12 @@ class Cells:
 
     @cached_property
     def lump(self) -> Lump:
-        return Lump(self.centres, self.volumes, self._clusters[1])
+        return Lump.over(self.centres, self.volumes, self._clusters[1])
 
     def within(self, other: "Cells") -> Floats:
         """The share of each cell that lies in another region too."""
+        if other is self:
+            return np.ones(len(self.volumes))
         if not (both := self.mask & other.mask).any():
             return np.zeros(len(self.volumes))
         return self._per_cell(self._per_bin(both)) / self.volumes

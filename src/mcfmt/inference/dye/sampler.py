@@ -1,155 +1,184 @@
-"""Sample the lumps of all regions together, by sequential Monte Carlo.
+"""Sample the dye of all regions together, in independent runs that go on until they agree.
 
-The likelihood is tempered in steps, and particles move by differential evolution. Amounts have
-either sign and Zellner's prior, so they integrate out, and are drawn at the end for each shape.
+A run visits the regions in turn, and moves each one's shape by parallel tempering. Amounts have
+either sign. They are integrated out while the shapes move, and are then drawn for those shapes.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf
-from scipy.optimize import brentq
+from scipy.linalg import block_diag
 
-from mcfmt.inference.dye.lump import PARAMETERS, Lump
+from mcfmt.inference import priors
+from mcfmt.inference.diagnostics import error_of_median, r_hat
+from mcfmt.inference.dye import kernel
+from mcfmt.inference.dye.lump import Lump
 from mcfmt.scene.vectors import Floats
 
-_MOVES_A_STEP, _MOST_STEPS = 5, 200
-_RANK_TOLERANCE, _RIDGE = 1e-7, 1e-7
+RUNS = 8
+_MOVES = 24  # tried on each rung in a sweep
+_FIRST_SWEEPS = 8
+_LANES = 32  # arrays of a multiple of this length leave the vector loops no remainder
+_LOST_SIGNAL = 0.2  # the χ² of a region's light that its basis may lack
+# Half of what the check allows, since runs that happen to agree end the sampling.
+_AIMED_ERROR, _AIMED_R_HAT = 0.01, 1.025
+_DETECTED = 4  # standard errors: about the detection limit
+
+
+class Effort(NamedTuple):
+    """Each run's `draws`, and the most sweeps that it may make for each of them."""
+
+    draws: int
+    most_thinning: int
 
 
 @dataclass(frozen=True, eq=False)
 class LumpDraws:
-    """Draws by generation, and within that by particle.
+    """The draws of `RUNS` runs, one run after another, from the last `sweeps` sweeps of each.
 
-    At a draw's shapes, its amounts lie `roots` @ `normals` from their mean. `is_tempered` says
-    that the full likelihood was reached, in so many `steps`, without a jump.
+    `amounts` are those of each region's own lumps. At a draw's shapes, they lie `roots` @ `normals`
+    from the best fit. `inside` is the share of them that each region counts.
     """
 
-    amounts: Floats  # [draw, lump]
-    shares: list[Floats]  # for each lump, [draw, cell]
-    roots: Floats  # [draw, lump, lump]
-    normals: Floats  # [draw, lump]
-    generations: int
-    steps: int
-    is_tempered: bool
+    amounts: Floats  # [draw, region]
+    shares: list[Floats]  # for each region, [draw, cell]
+    inside: Floats  # [draw, region, region that counts it]
+    roots: Floats  # [draw, region, region]
+    normals: Floats  # [draw, region]
+    sweeps: int
+
+    @cached_property
+    def totals(self) -> Floats:
+        """[draw, region]: the dye of all lumps that reach into each region."""
+        return np.einsum("dk,dkr->dr", self.amounts, self.inside)
 
     @property
-    def z_scores(self) -> Floats:
-        """The amounts in standard errors, at each draw's shapes."""
-        return self.amounts / np.linalg.norm(self.roots, axis=2)
-
-
-def _reduced(normal: Floats, right: Floats) -> tuple[Floats, Floats]:
-    """The fewest rows B and data d with BᵀB = `normal` and Bᵀd = `right`."""
-    norms = np.sqrt(np.maximum(normal.diagonal(), 1e-24 * normal.diagonal().max()))
-    upper, pivots, rank, _ = dpstrf(normal / np.outer(norms, norms), tol=_RANK_TOLERANCE)
-    upper, pivots = np.triu(upper[:rank]), pivots - 1
-    data = solve_triangular(upper[:, :rank], (right / norms)[pivots[:rank]], trans="T")
-    return upper[:, np.argsort(pivots)] * norms, data
-
-
-class _Particles:
-    def __init__(
-        self,
-        lumps: Sequence[Lump],
-        normal: Floats,
-        right: Floats,
-        random: np.random.Generator,
-        count: int,
-    ) -> None:
-        rows, self._data = _reduced(normal, right)
-        ends = np.cumsum([len(lump.volumes) for lump in lumps])
-        self._rows = [np.ascontiguousarray(block) for block in np.split(rows.T, ends[:-1])]
-        self._lumps, self._random = lumps, random
-        self.parameters = random.standard_normal((count, len(lumps), PARAMETERS))
-        each = [self._signal(k, self.parameters[:, k]) for k in range(len(lumps))]
-        self._signals = np.stack(each, axis=1)
-        self._gram = self._signals @ self._signals.swapaxes(1, 2)
-        self._right = self._signals @ self._data
-        self.score = _score(self._gram, self._right)
-
-    def _signal(self, lump: int, parameters: Floats) -> Floats:
-        return self._lumps[lump].shares(parameters) @ self._rows[lump]
-
-    def resample(self, weights: Floats) -> None:
-        marks = (np.arange(len(weights)) + self._random.random()) / len(weights)
-        chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), marks).clip(
-            0, len(weights) - 1
+    def is_settled(self) -> bool:
+        errors = np.linalg.norm(self.inside.swapaxes(1, 2) @ self.roots, axis=2)
+        sizes = np.maximum(np.abs(np.median(self.totals, 0)), _DETECTED * np.median(errors, 0))
+        return all(
+            error_of_median(runs) <= _AIMED_ERROR * size and r_hat(runs) <= _AIMED_R_HAT
+            for runs, size in zip(self.totals.T.reshape(len(sizes), RUNS, -1), sizes, strict=True)
         )
-        for name in ("parameters", "_signals", "_gram", "_right", "score"):
-            setattr(self, name, getattr(self, name)[chosen])
-
-    def move(self, lump: int, power: float) -> None:
-        random, old, count = self._random, self.parameters[:, lump], len(self.score)
-        changed = random.random(old.shape) < random.choice([0.3, 1.0], (count, 1))
-        lengths = np.exp(random.uniform(np.log(0.05), 0, (count, 1)))
-        apart = old[random.permutation(count)] - old[random.permutation(count)]
-        new = old + changed * lengths * (apart + 1e-3 * random.standard_normal(old.shape))
-        signal, gram, right = self._signal(lump, new), self._gram.copy(), self._right.copy()
-        gram[:, lump] = gram[:, :, lump] = (self._signals @ signal[:, :, None])[:, :, 0]
-        gram[:, lump, lump], right[:, lump] = np.sum(signal**2, axis=1), signal @ self._data
-        score = _score(gram, right)
-        gain = power * (score - self.score) + np.sum(old**2 - new**2, axis=1) / 2
-        taken = gain > -random.standard_exponential(count)
-        self.parameters[taken, lump], self._signals[taken, lump] = new[taken], signal[taken]
-        self._gram[taken], self._right[taken] = gram[taken], right[taken]
-        self.score[taken] = score[taken]
-
-    def sweep(self, power: float, times: int) -> None:
-        for lump in times * list(range(len(self._lumps))):
-            self.move(lump, power)
-
-    def amounts(self) -> tuple[Floats, Floats, Floats]:
-        """A draw for each particle, with its `roots` and `normals`."""
-        root = np.linalg.cholesky(with_ridge(self._gram))
-        whitened = np.linalg.solve(root, self._right[:, :, None])
-        normals = self._random.standard_normal(self._right.shape)
-        amounts = np.linalg.solve(root.swapaxes(1, 2), whitened + normals[:, :, None])
-        return amounts[:, :, 0], np.linalg.inv(root).swapaxes(1, 2), normals
 
 
-def with_ridge(gram: Floats) -> Floats:
-    return gram * (1 + _RIDGE * np.eye(gram.shape[1])) + 1e-200 * np.eye(gram.shape[1])
+def _shapes(lump: Lump, random: np.random.Generator, count: int) -> Floats:
+    shapes = np.empty((count, kernel.LUMPS, kernel.PARAMETERS))
+    kernel.draw(shapes, lump.cells, np.array(lump.scales), random)
+    return shapes
 
 
-def _score(gram: Floats, right: Floats) -> Floats:
-    """The log likelihood of each particle's shapes, with the amounts integrated out."""
-    amounts = np.linalg.solve(with_ridge(gram), right[:, :, None])[:, :, 0]
-    return np.sum(right * amounts, axis=1) / 2
+def _shares(lump: Lump, shapes: Floats) -> Floats:
+    dye = np.zeros((len(shapes), lump.cells.shape[1]))
+    kernel.add_dye(np.ascontiguousarray(shapes), lump.cells, np.array(lump.scales), dye)
+    dye /= dye.sum(axis=1, keepdims=True)
+    return dye
 
 
-def _tempering_step(scores: Floats, most: float) -> float:
-    """The step in the likelihood's power that leaves half of the particles effective."""
+def from_prior(lump: Lump, random: np.random.Generator, count: int) -> Floats:
+    """[draw, cell]: the share of the dye in each cell."""
+    return _shares(lump, _shapes(lump, random, count))
 
-    def surplus(log_step: float) -> float:
-        weights = np.exp(np.exp(log_step) * (scores - scores.max()))
-        return float(weights.sum() ** 2 / np.sum(weights**2) / len(weights) - 0.5)
 
-    return most if surplus(np.log(most)) >= 0 else float(np.exp(brentq(surplus, -60, np.log(most))))
+def _basis(normal: Floats, right: Floats) -> Floats:
+    """[cell, rank]: images whose signals are orthonormal, and span all that the data can show."""
+    norms = np.sqrt(np.maximum(normal.diagonal(), 1e-24 * normal.diagonal().max() + 1e-200))
+    values, vectors = np.linalg.eigh(normal / np.outer(norms, norms))
+    brightest = max(np.max((right / norms) ** 2), _DETECTED**2)
+    needed = np.sum(np.cumsum(values) / len(values) * brightest > _LOST_SIGNAL)
+    kept = np.flatnonzero(values > 1e-9)[-_rounded(needed) :]
+    basis = vectors[:, kept] / np.sqrt(values[kept]) / norms[:, None]
+    return np.pad(basis, ((0, 0), (0, _rounded(needed) - len(kept))))
+
+
+def _rounded(length: int) -> int:
+    return -(-length // _LANES) * _LANES
+
+
+def _padded(arrays: Sequence[np.ndarray], dtype: type) -> np.ndarray:
+    shape = map(_rounded, np.max([array.shape for array in arrays], axis=0))
+    padded: np.ndarray = np.zeros((len(arrays), *shape), dtype)
+    for place, array in zip(padded, arrays, strict=True):
+        place[tuple(map(slice, array.shape))] = array
+    return padded
+
+
+def _reduced(lumps: Sequence[Lump], normal: Floats, right: Floats) -> tuple[kernel.Problem, Floats]:
+    """The problem, and the unit of each region's amount in it, which suits single precision."""
+    counts = np.array([lump.cells.shape[1] for lump in lumps])
+    places = [slice(end - count, end) for end, count in zip(np.cumsum(counts), counts, strict=True)]
+    bases = [_basis(normal[own, own], right[own]) for own in places]
+    units = np.array([normal.diagonal()[own].max() + 1e-200 for own in places]) ** -0.5
+    each, whole = list(zip(places, bases, units, strict=True)), block_diag(*bases)
+    return kernel.Problem(
+        cells=_padded([lump.cells for lump in lumps], np.float32),
+        scales=np.array([lump.scales for lump in lumps]),
+        counts=np.array([_rounded(count) for count in counts]),
+        ranks=np.array([basis.shape[1] for basis in bases]),
+        rows=_padded([unit * normal[own, own] @ basis for own, basis, unit in each], np.float32),
+        data=_padded([right[own] @ basis for own, basis, _ in each], float),
+        cross=whole.T @ normal @ whole,
+        floor=priors.AMOUNT_FLOOR,
+    ), units
+
+
+class _Run:
+    """It starts from the prior, and shares nothing with another."""
+
+    def __init__(
+        self, lumps: Sequence[Lump], problem: kernel.Problem, random: np.random.Generator
+    ) -> None:
+        self._problem, self._random = problem, random
+        shapes = np.array([_shapes(lump, random, kernel.RUNGS) for lump in lumps])
+        order = np.tile(np.arange(kernel.RUNGS), (len(lumps), 1))
+        self._state = shapes, order, np.full(len(lumps), kernel.RIDGE)
+
+    def advance(self, draws: int, thinning: int = 1) -> kernel.Record:
+        size = draws, len(self._problem.counts)
+        more = (kernel.LUMPS, kernel.PARAMETERS), (), size[1:], ()
+        record = kernel.Record(*(np.zeros(size + each) for each in more))
+        kernel.advance(self._problem, *self._state, record, thinning, _MOVES, self._random)
+        return record
 
 
 def sample(
     lumps: Sequence[Lump],
+    overlaps: Sequence[Floats],
     normal: Floats,
     right: Floats,
     random: np.random.Generator,
-    count: int,
-    generations: int,
+    effort: Effort,
 ) -> LumpDraws:
-    """`normal` is JᵀC⁻¹J and `right` is JᵀC⁻¹y, for a unit of dye in each cell of each lump."""
-    particles, power = _Particles(lumps, normal, right, random, count), 0.0
-    for steps in range(1, _MOST_STEPS + 1):
-        step = _tempering_step(particles.score, 1 - power) if steps < _MOST_STEPS else 1 - power
-        particles.resample(np.exp(step * (particles.score - particles.score.max())))
-        particles.sweep(power := power + step, _MOVES_A_STEP)
-        if power > 1 - 1e-9:
-            break
-    drawn = []
-    for _ in range(generations):
-        particles.sweep(1.0, _MOVES_A_STEP)
-        drawn.append((particles.parameters.copy(), *particles.amounts()))
-    parameters, amounts, roots, normals = map(np.concatenate, zip(*drawn, strict=True))
-    shares = [lump.shares(parameters[:, k]) for k, lump in enumerate(lumps)]
-    return LumpDraws(amounts, shares, roots, normals, generations, steps, steps < _MOST_STEPS)
+    """`normal` is JᵀC⁻¹J and `right` is JᵀC⁻¹y, for a unit of dye in each cell of each region.
+    `overlaps` has the share of each of those cells that lies in each region, [cell, region].
+
+    Each round is twice as long as the one before, and only the last is kept.
+    """
+    problem, units = _reduced(lumps, normal, right)
+    runs = [_Run(lumps, problem, own) for own in random.spawn(RUNS)]
+    sweeps = _FIRST_SWEEPS
+    while sweeps < effort.draws:
+        for run in runs:
+            run.advance(1, sweeps)
+        sweeps *= 2
+    thinning = 1
+    while True:
+        records = [run.advance(effort.draws, thinning) for run in runs]
+        shapes, amounts, grams, rights = map(np.concatenate, zip(*records, strict=True))
+        lower = np.linalg.cholesky(grams * (1 + kernel.RIDGE * np.eye(len(lumps))))
+        roots = np.linalg.inv(lower).swapaxes(1, 2)
+        shares = [_shares(lump, shapes[:, k]) for k, lump in enumerate(lumps)]
+        drawn = LumpDraws(
+            amounts=amounts * units,
+            shares=shares,
+            inside=np.stack([s @ each for s, each in zip(shares, overlaps, strict=True)], axis=1),
+            roots=roots * units[:, None],
+            normals=(amounts[:, None] @ lower - rights[:, None] @ roots)[:, 0],
+            sweeps=effort.draws * thinning,
+        )
+        if thinning >= effort.most_thinning or drawn.is_settled:
+            return drawn
+        thinning *= 2
