@@ -28,6 +28,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", metafunc.config.getoption("device") or ["cpu"])
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """Anatomies are made afresh, and are not left in the user's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     if not (folder := os.environ.get("MCFMT_DATA")):

@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from mcfmt.operators.jacobian import Jacobian
     from mcfmt.report.dye_image import DyeImage
     from mcfmt.report.results import Results
-    from mcfmt.study.readers import read_anatomy, read_ct, read_mask, read_optodes
+    from mcfmt.study.readers import read_anatomy, read_mask, read_optodes
+    from mcfmt.study.segmentations import Segmentation, read_ct, read_outline, read_skin
     from mcfmt.transport.replay import find_seeds, replay
     from mcfmt.transport.simulate import monte_carlo, simulate
 
@@ -72,6 +73,7 @@ __all__ = [
     "Reconstruction",
     "Results",
     "Seeds",
+    "Segmentation",
     "Sensor",
     "Simulation",
     "Sphere",
@@ -89,6 +91,8 @@ __all__ = [
     "read_mask",
     "read_measurements",
     "read_optodes",
+    "read_outline",
+    "read_skin",
     "read_timed",
     "reconstruct",
     "region",
@@ -118,7 +122,10 @@ _LAZY = {
     "read_measurements": "io.formats.lab",
     "read_timed": "io.formats.lab",
     "read_anatomy": "study.readers",
-    "read_ct": "study.readers",
+    "read_ct": "study.segmentations",
+    "read_skin": "study.segmentations",
+    "read_outline": "study.segmentations",
+    "Segmentation": "study.segmentations",
     "read_mask": "study.readers",
     "read_optodes": "study.readers",
     "run": "launch.session",

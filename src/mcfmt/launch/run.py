@@ -106,11 +106,11 @@ class Run:
     def download_receipts(self, wildcards: Any) -> list[str]:
         """They stand in for the files, which Snakemake must never delete or take for patterns."""
         each = self.by_name[wildcards.study]
-        numbers = map(each.study.files.index, each.downloads)
+        numbers = map(each.plan.public_files.index, each.downloads)
         return [f"{each.results}/download_{number}.done" for number in numbers]
 
     def download(self, wildcards: Any, log: str) -> None:
-        file = self.by_name[wildcards.study].study.files[int(wildcards.number)]
+        file = self.by_name[wildcards.study].plan.public_files[int(wildcards.number)]
         with console.job_log(log):
             download(file.url, file.sha256, self.main.plan.data_dir / file.path)
 

@@ -35,7 +35,7 @@ _MOST_DRAWN = 4  # sources
 def scene_of(plan: Plan) -> tuple[Anatomy, tuple[Optode, ...]]:
     study, folder = plan.study, plan.data_dir
     filling = bodies.tissues(study, folder, dye=study.dye)
-    anatomy = bodies.anatomy_of(study, *bodies.geometry(study, folder), filling)
+    anatomy = bodies.anatomy_of(study, bodies.geometry(study, folder), filling)
     volume = anatomy.at("excitation")
     with concerning("sources"):
         listed = listing.optodes(study.sources, folder, bodies.world(study, folder), lambda: volume)

@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,19 +23,24 @@ from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode, names_of
 from mcfmt.scene.region import region_of
 from mcfmt.scene.vectors import Floats
-from mcfmt.scene.volume import Labels, Volume
+from mcfmt.scene.volume import Volume
 from mcfmt.scene.voxelise.masks import VoxelMask
 from mcfmt.scene.voxelise.resample import Image
-from mcfmt.study.geometry import bodies, body_keys, listing, masks
+from mcfmt.scene.voxelise.sizes import suited_binning
+from mcfmt.study.geometry import bodies, body_keys, derived, listing, masks
 from mcfmt.study.scans import baseline, colours, matching
 from mcfmt.study.scans.rig import Rig
 from mcfmt.study.scans.shots import turned_sources
 from mcfmt.study.scans.sightings import sightings
 from mcfmt.study.schema.amounts import Place, Places
+from mcfmt.study.schema.body import Body
 from mcfmt.study.schema.common import Common, PublicFile
 from mcfmt.study.schema.data import Scan
 from mcfmt.study.schema.study import Study
 from mcfmt.tables.timing import read_response
+
+if TYPE_CHECKING:
+    from mcfmt.scene.atlas.fit import Fit
 
 Kind = TypeVar("Kind", bound=Common)
 
@@ -54,8 +59,17 @@ class StudyFile(Generic[Kind]):
         self.failed: dict[str, str] = {}  # the cases that are left out, and why
         self.warnings: list[str] = []  # about the study itself, once it is checked
 
+    @property
+    def public_files(self) -> list[PublicFile]:
+        """The study's `files`, and its atlas unless that is listed or lies elsewhere."""
+        study, atlas = self.study, derived.DIGIMOUSE
+        is_needed = isinstance(study, Body) and study.uses_atlas
+        is_ours = derived.atlas_file(self.data_dir) == self.data_dir / atlas.path
+        is_listed = any(file.path == atlas.path for file in study.files)
+        return [*study.files, *[atlas] * (is_needed and is_ours and not is_listed)]
+
     def missing_downloads(self) -> list[PublicFile]:
-        return [file for file in self.study.files if not (self.data_dir / file.path).exists()]
+        return [file for file in self.public_files if not (self.data_dir / file.path).exists()]
 
     def verify_files(self) -> None:
         """Those that are here. A download is checked as it arrives."""
@@ -77,7 +91,7 @@ class Plan(StudyFile[Study]):
         self._whole, self._parts = whole or self, dict[str, Plan]()
         # Of the whole study, so that its cases read each body once.
         self._digest_of_file = cache(digest_of_file)
-        self._geometries: dict[str, tuple[Labels, Grid]] = {}
+        self._geometries: dict[str, bodies.Geometry] = {}
         self._anatomies: dict[str, Anatomy] = {}
         self._masks: dict[str, VoxelMask] = {}
         self._channels: dict[str, Channels] = {}
@@ -146,17 +160,17 @@ class Plan(StudyFile[Study]):
         if not self._whole._is_cohort:
             return ""
         with concerning("anatomy"):
-            return body_keys.shape_key(self.study, self.data_dir, self._whole._digest_of_file)
+            return bodies.shape_key(self.study, self.data_dir, self._whole._digest_of_file)
 
     @cached_property
     def _body_key(self) -> str:
         return digest_of(self._shape_key, body_keys.light_key(self.study))
 
     @property
-    def _geometry(self) -> tuple[Labels, Grid]:
-        known = self._whole._geometries
+    def _geometry(self) -> bodies.Geometry:
+        known, digest = self._whole._geometries, self._whole._digest_of_file
         if self._shape_key not in known:
-            known[self._shape_key] = bodies.geometry(self.study, self.data_dir)
+            known[self._shape_key] = bodies.geometry(self.study, self.data_dir, digest)
         return known[self._shape_key]
 
     @cached_property
@@ -165,25 +179,31 @@ class Plan(StudyFile[Study]):
         with concerning("region"):
             return region_of(grid, keys.box.solid() if keys.box else None, self.binning)
 
-    @property
+    @cached_property
     def binning(self) -> int:
-        usual = max(round(1 / self.grid.voxel), 1) if self.study.anatomy.is_derived else 1
-        return self.study.region.binning or usual
+        if self.study.region.binning or not self.study.anatomy.is_derived:
+            return self.study.region.binning or 1
+        return suited_binning(self._geometry.labels, self.grid)
+
+    @property
+    def atlas_fit(self) -> "Fit | None":
+        """How well the atlas fits this one case's body, if it has one."""
+        return self._geometry.fit
 
     @property
     def grid(self) -> Grid:
-        return self._geometry[1]
+        return self._geometry.grid
 
     @property
     def voxels(self) -> int:
-        return self._geometry[1].size
+        return self.grid.size
 
     def anatomy(self, case: str) -> Anatomy:
         own, known = self.of(case), self._whole._anatomies
         if own._body_key not in known:
-            study, (labels, grid), (keys,) = own.study, own._geometry, own.study.cases.values()
+            study, (keys,) = own.study, own.study.cases.values()
             tissues = bodies.tissues(study, self.data_dir, keys, study.dye)
-            known[own._body_key] = bodies.anatomy_of(study, labels, grid, tissues)
+            known[own._body_key] = bodies.anatomy_of(study, own._geometry, tissues)
         return known[own._body_key]
 
     @property
@@ -200,7 +220,8 @@ class Plan(StudyFile[Study]):
             return keys
         known, key = self._whole._masks, digest_of(self._shape_key, keys)
         if key not in known:
-            body = masks.Canvas(*self._geometry, self.world, self._source, self.study.anatomy.image)
+            labels, keys_of_image = self._geometry.labels, self.study.anatomy.image
+            body = masks.Canvas(labels, self.grid, self.world, self._source, keys_of_image)
             with concerning(f"amounts.{name}"):
                 known[key] = masks.read_mask(keys, self.data_dir, body)
         return known[key]
@@ -208,7 +229,7 @@ class Plan(StudyFile[Study]):
     def _source(self) -> Image:
         if self.study.anatomy.image:
             return bodies.image_of(self.study, self.data_dir)
-        return Image(self._geometry[0], self.grid.affine())
+        return Image(self._geometry.labels, self.grid.affine())
 
     @cached_property
     def _body(self) -> Volume:
@@ -415,8 +436,9 @@ class Plan(StudyFile[Study]):
     @property
     def world(self) -> World | None:
         """Which way x and y point, as the anatomy or else the backdrop says."""
-        if self.study.anatomy.image or not self.study.backdrop:
-            return bodies.world(self.study, self.data_dir)
+        own = bodies.world(self.study, self.data_dir)
+        if own or self.study.anatomy.image or not self.study.backdrop:
+            return own
         return world_of(self.data_dir / self.study.backdrop)
 
     @property

@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from mcfmt.errors import InputError, whole_number
 from mcfmt.io.formats import point_lists
 from mcfmt.io.formats.volumes import read_image, require_one_frame, world_of
-from mcfmt.scene.grid import Grid
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.optodes import KINDS, Detector
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Vector
-from mcfmt.scene.volume import LARGEST_LABEL, Labels, SurfaceKind, Volume
+from mcfmt.scene.volume import LARGEST_LABEL, SurfaceKind, Volume
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.study.geometry import bodies, listing, masks
 from mcfmt.study.loading.load import section
@@ -56,7 +55,7 @@ def read_anatomy(
     volume = file | {"labels": names, "scale": scale, "transform": transform}
     keys = {"volume": volume, "voxel": voxel, "n_outside": n_outside, "surface": surface}
     body = {"anatomy": keys | {"hollows": hollows and str(hollows)}, "meant": meant}
-    labels, grid = bodies.geometry(section(Body, body), Path())
+    labels, grid, _ = bodies.geometry(section(Body, body), Path())
     return Volume(
         np.array([0, *numbers], np.uint8)[labels],
         media,
@@ -65,20 +64,6 @@ def read_anatomy(
         n_outside=n_outside,
         surface=surface,
     )
-
-
-class Segmentation(NamedTuple):
-    """Label k of `labels`, which lie on `grid`, is `tissues[k - 1]`, and 0 the outside."""
-
-    labels: Labels
-    grid: Grid
-    tissues: tuple[str, ...]
-
-
-def read_ct(path: str | Path, *, voxel: float | None = None, **keys: Any) -> Segmentation:
-    """Find the body, bone and lung in a CT. `keys` are those of a study's `anatomy.ct`."""
-    body = section(Body, {"anatomy": {"ct": {"file": str(path), **keys}, "voxel": voxel}})
-    return Segmentation(*bodies.geometry(body, Path()), tuple(body.tissue_names()))
 
 
 def read_mask(

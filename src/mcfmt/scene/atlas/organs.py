@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from mcfmt.scene.atlas.features import LANDMARKS, Features, Field
 from mcfmt.scene.atlas.fit import Fit, measure
+from mcfmt.scene.atlas.names import ORGANS
 from mcfmt.scene.atlas.search import Search
 from mcfmt.scene.atlas.warp import AFFINE
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels
 
-ORGANS = ("heart", "liver", "spleen", "kidney", "stomach", "bladder", "brain")
 _SMALLEST, _LARGEST = 0.3, 1.8  # the cube root of a volume, over the whole atlas's
 _LATTICE = 2.0  # mm between the points at which a map is worked out for painting
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mcfmt.errors import InputError
 from mcfmt.scene.presets import absorbers, names
 
 # The SD of log μa and log μs′ between the two tables, over all organs that both have.
@@ -46,6 +47,14 @@ ORGANS = {
 
 def find(typed: str) -> str:
     return names.find(typed, {name: organ.synonyms for name, organ in ORGANS.items()})
+
+
+def usual_name(name: str) -> str:
+    """Return the preset that a tissue is named after, or else its name as it is."""
+    try:
+        return find(name)
+    except InputError:
+        return name
 
 
 def optics(name: str, wavelength: float) -> dict[str, float]:

@@ -35,7 +35,7 @@ def find(labels: Labels, voxel: float, carved: NDArray[np.bool_]) -> Hollows:
     if not (boxes := ndimage.find_objects((labels > 0).view(np.uint8))):
         return Hollows(none, none, none)
     empty = np.pad(labels[boxes[0]] == 0, 1, constant_values=True)
-    ringed = _ringed(empty) & ~np.pad(carved[boxes[0]], 1)
+    ringed = ringed_in_a_plane(empty) & ~np.pad(carved[boxes[0]], 1)
     if not ringed.any():
         return Hollows(none, none, none)
     places = np.argwhere(ringed)
@@ -56,7 +56,8 @@ def find(labels: Labels, voxel: float, carved: NDArray[np.bool_]) -> Hollows:
     return Hollows(places[(is_small & (mouths == 0))[owner]], places[in_cavity], places[largest])
 
 
-def _ringed(empty: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def ringed_in_a_plane(empty: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return the empty voxels that a plane of the grid cuts off from its rim, which is empty."""
     from scipy import ndimage
 
     ringed = np.zeros_like(empty)

@@ -1,14 +1,18 @@
 """Build a study's bodies from its keys and files."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mcfmt.digest import digest_of, digest_of_file
 from mcfmt.errors import InputError, concerning
 from mcfmt.io.formats import nirfast
+from mcfmt.io.formats.surfaces import world_of_surface
 from mcfmt.io.formats.volumes import World, files_of_image, read_image, require_one_frame, world_of
 from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.scene.grid import Grid
@@ -19,12 +23,16 @@ from mcfmt.scene.volume import LARGEST_LABEL, Labels, Volume, paint, paint_over
 from mcfmt.scene.voxelise import hollows
 from mcfmt.scene.voxelise.mesh import voxelise
 from mcfmt.scene.voxelise.resample import Image
+from mcfmt.scene.voxelise.sizes import suited_voxel
 from mcfmt.study import presets
-from mcfmt.study.geometry import plausible
+from mcfmt.study.geometry import cache, derived, plausible
 from mcfmt.study.geometry.corrected import read_corrected
-from mcfmt.study.schema.anatomy import OUTSIDE
+from mcfmt.study.schema.anatomy import GEOMETRIES, OUTSIDE
 from mcfmt.study.schema.body import Body, Case, Dye, Wavelengths
 from mcfmt.study.schema.body import Tissue as TissueKeys
+
+if TYPE_CHECKING:
+    from mcfmt.scene.atlas.fit import Fit
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +40,14 @@ Properties = Mapping[str, float]
 
 _ROUNDING = 1e-3  # how far from whole a label may lie after a passage through floats
 _FEW = 1e-5  # of the voxels; even atlases have so many stray ones
+
+
+class Geometry(NamedTuple):
+    """`fit` says how well the atlas fits, if there is one."""
+
+    labels: Labels
+    grid: Grid
+    fit: "Fit | None" = None
 
 
 def files(body: Body, data_dir: Path) -> list[str]:
@@ -42,6 +58,8 @@ def files(body: Body, data_dir: Path) -> list[str]:
 
 def _sources(body: Body, data_dir: Path) -> list[str]:
     mesh, volume = body.anatomy.nirfast, body.anatomy.image
+    if (drawn := body.anatomy.skin or body.anatomy.outline) and drawn.file:
+        return [str(data_dir / drawn.file)]
     if mesh:
         return [f"{data_dir / mesh.mesh}{suffix}" for suffix in nirfast.MESH_SUFFIXES]
     return [str(file) for file in files_of_image(data_dir / volume.file)] if volume else []
@@ -49,6 +67,8 @@ def _sources(body: Body, data_dir: Path) -> list[str]:
 
 def world(body: Body, data_dir: Path) -> World | None:
     """Which way x and y point in the body's frame, if its file says."""
+    if body.anatomy.skin:
+        return world_of_surface(data_dir / body.anatomy.skin.file)
     return world_of(data_dir / body.anatomy.image.file) if body.anatomy.image else None
 
 
@@ -65,9 +85,36 @@ def image_of(body: Body, data_dir: Path) -> Image:
     return image
 
 
-def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
+def shape_key(body: Body, data_dir: Path, digest: Callable[[str], str]) -> str:
+    """Files count by their bytes, so that a copy of a segmentation is the same body."""
+    nameless: Any = {name: {"file", "mesh"} for name in (*GEOMETRIES, "corrected")}
+    keys = body.anatomy.model_dump(exclude=nameless, exclude_defaults=True)
+    return digest_of(keys, [digest(file) for file in files(body, data_dir)])
+
+
+def geometry(body: Body, data_dir: Path, digest: Callable[[str], str] = digest_of_file) -> Geometry:
+    """Return the body's labels. Those that mcfmt makes itself are made once, and kept."""
+    if body.anatomy.corrected or not body.anatomy.is_derived:
+        return Geometry(*_voxelised(body, data_dir))
+    with concerning("anatomy"):
+        atlas = body.anatomy.atlas and digest(str(derived.atlas_file(data_dir)))
+        key = digest_of(shape_key(body, data_dir, digest), atlas, body.meant, _is_mouse(body))
+    return cache.kept(key, partial(_with_atlas, body, data_dir))
+
+
+def _with_atlas(body: Body, data_dir: Path) -> Geometry:
+    keys, (labels, grid) = body.anatomy, _voxelised(body, data_dir)
+    if not keys.atlas:
+        return Geometry(labels, grid)
+    with concerning("anatomy.atlas"):
+        names, atlas = (keys.tissue_names(), keys.given_tissues()), derived.atlas_file(data_dir)
+        labels, fit = derived.with_organs(labels, grid, *names, atlas)
+    return Geometry(labels, grid, fit)
+
+
+def _voxelised(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
     label_of = {OUTSIDE: 0} | {name: k for k, name in enumerate(body.tissue_names(), 1)}
-    anatomy = body.anatomy
+    anatomy, check = body.anatomy, partial(_check_size, body)
 
     def relabel(numbers: np.ndarray, names: Mapping[int, str]) -> Labels:
         present = np.unique(numbers)
@@ -98,9 +145,13 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
                 image.tell_if_terraced(grid, volume.file)
             labels = own.sampled(grid)
         elif anatomy.ct:
-            from mcfmt.scene.ct.segment import segment
-
-            labels, grid = segment(image_of(body, data_dir), anatomy.voxel or 0.5)
+            labels, grid = derived.from_ct(
+                anatomy.ct, image_of(body, data_dir), anatomy.voxel, check
+            )
+        elif anatomy.skin:
+            labels, grid = derived.from_skin(anatomy.skin, data_dir, anatomy.voxel, check)
+        elif anatomy.outline:
+            labels, grid = derived.from_outline(anatomy.outline, data_dir, anatomy.voxel, check)
         elif keys := anatomy.nirfast:
             assert anatomy.voxel
             mesh = nirfast.read_mesh(data_dir / keys.mesh)
@@ -114,7 +165,7 @@ def geometry(body: Body, data_dir: Path) -> tuple[Labels, Grid]:
             _check_size(body, Image(labels, grid.affine()).extent, np.full(3, grid.voxel))
             return labels, grid
         paint_over(labels, grid, shapes)
-        if anatomy.hollows != OUTSIDE and not anatomy.ct:
+        if anatomy.hollows != OUTSIDE and (volume or anatomy.nirfast):
             with concerning(volume.file if volume else "nirfast"):
                 _close_hollows(labels, grid, shapes, label_of[anatomy.hollows or OUTSIDE])
         return labels, grid
@@ -130,7 +181,8 @@ def _corrected(body: Body, data_dir: Path, label_of: Mapping[str, int]) -> tuple
         image = read_corrected(path, names, world(body, data_dir))
         table = np.array([label_of[names.get(k, OUTSIDE)] for k in range(LARGEST_LABEL + 1)])
         # Slicer and ITK-SNAP may have saved it on the CT's finer voxels.
-        grid = image.covering(keys.voxel or max(image.spacing.min(), 0.5 if keys.ct else 0))
+        suited = suited_voxel(float(np.sum(image.values > 0) * image.spacing.prod()) or 1)
+        grid = image.covering(keys.voxel or max(image.spacing.min(), suited if keys.ct else 0))
         labels = table.astype(np.uint8)[image.sampled(grid)]
         if keys.hollows != OUTSIDE:
             shapes = [(s, label_of[name]) for part in keys.shapes or () for s, name in part.parts()]
@@ -141,8 +193,12 @@ def _corrected(body: Body, data_dir: Path, label_of: Mapping[str, int]) -> tuple
 
 def _check_size(body: Body, extent: Floats, spacing: Floats) -> None:
     if "size" not in body.meant:
-        is_mouse = any(tissue.preset for tissue in body.tissues.values())
-        plausible.check_size(extent, spacing, is_image=bool(body.anatomy.volume), is_mouse=is_mouse)
+        has_scale = bool(body.anatomy.image or body.anatomy.skin)
+        plausible.check_size(extent, spacing, has_scale=has_scale, is_mouse=_is_mouse(body))
+
+
+def _is_mouse(body: Body) -> bool:
+    return bool(body.anatomy.atlas) or any(tissue.preset for tissue in body.tissues.values())
 
 
 def _close_hollows(labels: Labels, grid: Grid, shapes: list[tuple[Shape, int]], label: int) -> None:
@@ -193,17 +249,16 @@ def tissues(
     return tuple(found)
 
 
-def anatomy_of(body: Body, labels: Labels, grid: Grid, filling: tuple[Tissue, ...]) -> Anatomy:
+def anatomy_of(body: Body, shape: Geometry, filling: tuple[Tissue, ...]) -> Anatomy:
     keys = body.anatomy
     shapes = tuple(shape for part in keys.shapes or () for shape, _ in part.parts())
-    return Anatomy(labels, grid, filling, keys.n_outside, keys.surface, shapes)
+    return Anatomy(shape.labels, shape.grid, filling, keys.n_outside, keys.surface, shapes)
 
 
 def volume_of(body: Body, data_dir: Path, case: Case | None = None) -> Volume:
     """The body at its one wavelength, for studies without fluorescence."""
-    return anatomy_of(body, *geometry(body, data_dir), tissues(body, data_dir, case)).at(
-        "excitation"
-    )
+    filling = tissues(body, data_dir, case)
+    return anatomy_of(body, geometry(body, data_dir), filling).at("excitation")
 
 
 def _mesh_optics(body: Body, data_dir: Path) -> dict[str, tuple[Properties, Properties]]:

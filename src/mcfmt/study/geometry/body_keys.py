@@ -1,21 +1,9 @@
 """Which cases have the same body, and so share their Green's functions."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
-
 from mcfmt.digest import digest_of
-from mcfmt.study.geometry import bodies
 from mcfmt.study.schema.study import Study
 
 _OF_A_VIEW = {"centre", "right", "down", "pixel", "distance", "binning", "na", "sources"}
-
-
-def shape_key(study: Study, data_dir: Path, digest_of_file: Callable[[str], str]) -> str:
-    """Files count by their bytes, so that a copy of a segmentation is the same body."""
-    nameless: Any = {"volume": {"file"}, "ct": {"file"}, "nirfast": {"mesh"}, "corrected": {"file"}}
-    keys = study.anatomy.model_dump(exclude=nameless, exclude_defaults=True)
-    return digest_of(keys, [digest_of_file(file) for file in bodies.files(study, data_dir)])
 
 
 def light_key(study: Study) -> str:

@@ -10,15 +10,15 @@ from mcfmt.scene.medium import Medium
 from mcfmt.scene.vectors import Floats
 
 
-def check_size(extent: Floats, spacing: Floats, *, is_image: bool, is_mouse: bool) -> None:
+def check_size(extent: Floats, spacing: Floats, *, has_scale: bool, is_mouse: bool) -> None:
     """Refuse a body smaller than a mouse's organ, or larger than a person's head.
 
-    `is_mouse` says that its tissues are presets.
+    `is_mouse` says that its tissues are presets, and `has_scale` that its file takes that key.
     """
-    if not (slip := _slip_of_length(extent, spacing, is_image, is_mouse)):
+    if not (slip := _slip_of_length(extent, spacing, has_scale, is_mouse)):
         return
     cause, scale = slip
-    cure = f"set scale: {scale:g} beside the file" if is_image else "give its lengths in mm"
+    cure = f"set scale: {scale:g} beside the file" if has_scale else "give its lengths in mm"
     raise InputError(
         f"the body measures {' × '.join(f'{length:.4g}' for length in extent)} mm, which looks "
         f"like {cause}; {cure}, or add `meant: [size]` if it is right"
@@ -26,14 +26,14 @@ def check_size(extent: Floats, spacing: Floats, *, is_image: bool, is_mouse: boo
 
 
 def _slip_of_length(
-    extent: Floats, spacing: Floats, is_image: bool, is_mouse: bool
+    extent: Floats, spacing: Floats, has_scale: bool, is_mouse: bool
 ) -> tuple[str, float] | None:
     thickness, width, length = np.sort(extent)
     if length > 2500:
         return "microns taken for mm", 1e-3
     # A rat with its tail is as long, but not as wide.
     is_giant = width > 100 and (is_mouse or (length > 280 and width > 150) or spacing.min() >= 3)
-    if is_image and is_giant and thickness > 50:
+    if has_scale and is_giant and thickness > 50:
         return "a header scaled up ten times, as for software made for people", 0.1
     if 0 < length < 0.4:
         return "metres taken for mm", 1e3

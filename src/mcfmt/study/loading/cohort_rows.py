@@ -7,16 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError, concerning
+from mcfmt.io.formats import surfaces
 from mcfmt.io.formats.cohort import FILES, read_cohort
+from mcfmt.io.formats.volumes import is_kind
 from mcfmt.study.loading.folders import cameras_in, is_portable
 from mcfmt.study.loading.labels import label_key
 from mcfmt.study.loading.yaml_files import merged
 from mcfmt.study.schema.amounts import lacks_place
+from mcfmt.study.schema.anatomy import GEOMETRIES
 from mcfmt.study.schema.base import keys_in
 from mcfmt.study.schema.cases import LABELS, MOST_CASES
 from mcfmt.study.schema.data import SETTINGS
 
 Keys = dict[str, Any]
+
+_BODY = {"file", "mesh", "polygon"}  # the keys that name one
 
 
 def with_rows(study: Keys, given: Keys, data_dir: Path) -> Keys:
@@ -57,7 +62,7 @@ def _check_empty_cells(row: Keys, own: Keys, rows: Mapping[str, Keys], study: Ke
         scan = "folder of frames" if shared.get("cameras") else "file"
         raise InputError(f"measurements is empty; name its {scan}, or remove a missed scan's row")
     body = keys_in(own, "anatomy")
-    has_body = "anatomy" in row or "nirfast" in body or "file" in keys_in(body, "volume")
+    has_body = "anatomy" in row or any(keys_in(body, kind).keys() & _BODY for kind in GEOMETRIES)
     if is_listed["anatomy"] and not has_body:
         raise InputError("anatomy is empty, and other cases have their own; name its file")
     has_baseline = "baseline" in row or "baseline" in keys_in(own, "measurements")
@@ -123,6 +128,14 @@ def _settings_that_count(rows: Mapping[str, Keys], study: Keys) -> dict[str, boo
     return {key: varies[key] for key in counted}
 
 
+def _kind_of_anatomy(name: str, own: Any, study: Keys) -> str:
+    """Return the key that the case or the study has. Without labels, an image is a CT."""
+    stated = (k for keys in (own, study) for k in GEOMETRIES if k in keys_in(keys, "anatomy"))
+    if is_kind(name, surfaces.ENDINGS):
+        return "skin"
+    return next(stated, "volume" if study.get("tissue_table") else "ct")
+
+
 def _case(row: Keys, own: Any, study: Keys, settings: Mapping[str, bool], data_dir: Path) -> Any:
     case = {name: row[name] for name in LABELS if name in row}
     cameras = keys_in(study, "measurements").get("cameras")
@@ -150,6 +163,6 @@ def _case(row: Keys, own: Any, study: Keys, settings: Mapping[str, bool], data_d
         shared = [key for key, varies in settings.items() if not varies]
         case.setdefault("measurements", {})["baseline"] = scan(name, shared)
     if name := row.get("anatomy"):
-        is_mesh = "nirfast" in keys_in(study, "anatomy")
-        case["anatomy"] = {"nirfast": {"mesh": name}} if is_mesh else {"volume": {"file": name}}
+        kind = _kind_of_anatomy(name, own, study)
+        case["anatomy"] = {kind: {"mesh" if kind == "nirfast" else "file": name}}
     return merged(case, own)

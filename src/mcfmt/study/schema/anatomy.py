@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from mcfmt.errors import InputError
 from mcfmt.scene import shapes
-from mcfmt.scene.vectors import point
+from mcfmt.scene.atlas.names import ORGANS
+from mcfmt.scene.cameras.camera import Camera
+from mcfmt.scene.presets.organs import usual_name
+from mcfmt.scene.vectors import Floats, point
 from mcfmt.study.schema.base import Point, Positive, Real, Section, Whole
 
 OUTSIDE = "outside"
-GEOMETRIES = ("ct", "volume", "nirfast")
+GEOMETRIES = ("ct", "skin", "outline", "volume", "nirfast")
 CT_TISSUES = ("body", "bone", "lung")
-ATLAS_ORGANS = ("heart", "liver", "spleen", "kidney", "stomach", "bladder", "brain")
 
 Index = Annotated[Real, Field(ge=1, le=5)]
 
@@ -154,8 +157,66 @@ class LabelFile(ImageFile):
     """The tissue of each label, unless `tissue_table` gives it. Label 0 is the outside."""
 
 
+class Thresholds(Section):
+    skin: Real | None = None
+    """Halfway between air and soft tissue: -500 in Hounsfield units. Other units need it."""
+    lung: Real | None = None
+    """Below which tissue may be lung: -300. In other units, none is sought without it."""
+    bone: Real | None = None
+    """Above which tissue is bone: 300. In other units, none is sought without it."""
+
+    @model_validator(mode="after")
+    def _are_in_order(self) -> Self:
+        if self.bone is not None and any(
+            lower is not None and lower >= self.bone for lower in (self.skin, self.lung)
+        ):
+            raise InputError("bone is not above skin and lung; raise it")
+        return self
+
+
 class Ct(ImageFile):
-    pass
+    thresholds: Thresholds = Thresholds()
+    """In the file's own units."""
+    inside: Point | None = None
+    """A point in the trunk of the body that is meant, where the CT shows several."""
+
+
+class Skin(Section):
+    file: str
+    """Below `data_dir`: STL, OBJ or PLY."""
+    scale: Positive = 1.0
+    """What its lengths are multiplied by to give mm: 1000 for metres."""
+
+
+class Outline(Section):
+    polygon: Annotated[list[tuple[Real, Real]], Field(min_length=3)] | None = None
+    """Its corners in order, in mm from `centre` along `right` and `down`."""
+    file: str | None = None
+    """In place of `polygon`, a mask below `data_dir` that is white on black: PNG, TIFF, BMP, NumPy
+    or MATLAB."""
+    pixel: Positive | None = None
+    """The side of the mask's pixels."""
+    thickness: Positive
+    """How far the body reaches from the plane through `centre`, along `right` × `down`."""
+    centre: Point = (0, 0, 0)
+    """The point on the first plate at the middle of the mask, or at the polygon's (0, 0)."""
+    right: Point = (1, 0, 0)
+    """The direction in which the mask's columns count up."""
+    down: Point = (0, 1, 0)
+    """The direction in which its rows count up."""
+
+    def axes(self) -> Floats:
+        """Return the rows right, down and onward, as a camera in this pose has them."""
+        pose = Camera(self.centre, self.right, self.down, 1)
+        return np.array([pose.right, pose.down, pose.axis])
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        self.require_one("polygon", "file")
+        if bool(self.file) != bool(self.pixel):
+            raise InputError("give pixel with a file, and only then")
+        self.axes()
+        return self
 
 
 class Corrected(Section):
@@ -168,7 +229,7 @@ class Corrected(Section):
 class Anatomy(Section):
     voxel: Positive | None = None
     """The side of the voxels through which photons are traced; by default a `volume`'s finest, and
-    0.5 for a mouse's `ct`."""
+    0.5 for a mouse's `ct`, `skin` or `outline`."""
     n_outside: Index = 1.0
     """The refractive index around the body."""
     surface: Literal["smooth", "voxels"] = "smooth"
@@ -176,9 +237,14 @@ class Anatomy(Section):
     volume: LabelFile | None = None
     """A segmented volume."""
     ct: Ct | None = None
-    """A CT in Hounsfield units. It gives the tissues `body`, `bone` and `lung`."""
+    """[A CT](anatomy.md#from-a-ct) in Hounsfield units. It gives the tissues `body`, `bone` and
+    `lung`."""
+    skin: Skin | None = None
+    """A closed surface, in mm. It gives the tissue `body`."""
+    outline: Outline | None = None
+    """An outline with a thickness, as between two plates. It gives the tissue `body`."""
     atlas: Literal["digimouse"] | None = None
-    """Adds a mouse's soft organs to the tissue `body`."""
+    """Adds [a mouse's soft organs](anatomy.md#organs-from-an-atlas) to the tissue `body`."""
     nirfast: Nirfast | None = None
     """A tetrahedral mesh, in place of `volume`."""
     shapes: Annotated[list[Part], Field(min_length=1)] | None = None
@@ -199,17 +265,29 @@ class Anatomy(Section):
     @property
     def is_derived(self) -> bool:
         """Whether mcfmt makes the labels, where otherwise the study gives them."""
-        return bool(self.ct or self.atlas)
+        return bool(self.ct or self.skin or self.outline or self.atlas)
 
-    def tissue_names(self) -> list[str]:
-        """In the order of their labels, from 1."""
+    @property
+    def places_atlas(self) -> bool:
+        """Corrected labels have their organs already."""
+        return bool(self.atlas and not self.corrected)
+
+    def given_tissues(self) -> list[str]:
+        """Those that an atlas leaves as they are. Shapes over a file's body add to its organs."""
         mesh, volume = self.nirfast, self.volume
         numbered = mesh.regions if mesh else volume.labels if volume else {}
         names = [name for _, name in sorted(numbered.items())]
-        names += CT_TISSUES if self.ct else ()
-        names += ATLAS_ORGANS if self.atlas else ()
-        names += [name for part in self.shapes or () for _, name in part.parts()]
-        names.append(self.hollows or OUTSIDE)
+        names += CT_TISSUES if self.ct else ["body"] if self.skin or self.outline else ()
+        return names or self._painted()
+
+    def _painted(self) -> list[str]:
+        return [name for part in self.shapes or () for _, name in part.parts()]
+
+    def tissue_names(self) -> list[str]:
+        """In the order of their labels, from 1."""
+        names = [*self.given_tissues(), *self._painted(), self.hollows or OUTSIDE]
+        if self.atlas:
+            names += [name for name in ORGANS if name not in map(usual_name, names)]
         names += self.corrected.labels.values() if self.corrected else ()
         return [name for name in dict.fromkeys(names) if name != OUTSIDE]
 
@@ -217,7 +295,9 @@ class Anatomy(Section):
     def _has_one_geometry(self) -> Self:
         if len(self.given(*GEOMETRIES)) > 1 or not self.given(*GEOMETRIES, "shapes"):
             raise InputError(f"give shapes, or one of {', '.join(GEOMETRIES)}")
-        if not (self.voxel or self.image):
+        if self.atlas and "body" not in map(usual_name, self.given_tissues()):
+            raise InputError("atlas: it fills the tissue body; give the soft tissue that name")
+        if not (self.voxel or self.image or self.skin or self.outline):
             raise InputError("voxel is missing; add it")
         if self.hollows and not (self.volume or self.nirfast):
             raise InputError("hollows is for a volume or a mesh; remove it")

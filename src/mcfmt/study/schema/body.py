@@ -153,6 +153,10 @@ class Body(Section):
         """The tissue names that each field uses."""
         return {"tissues": self.tissues}
 
+    @property
+    def uses_atlas(self) -> bool:
+        return self.anatomy.places_atlas
+
     def lacks_optics(self, name: str) -> bool:
         """Whether neither `tissues` nor a mesh gives a tissue any optical property."""
         own, mesh = self.tissues.get(name, Tissue()), self.anatomy.nirfast

@@ -41,8 +41,8 @@ class Region(Section):
     box: Box | None = None
     """The part of the body to reconstruct; by default, all of it."""
     binning: Count | None = None
-    """The anatomy's voxels along each side of one reconstructed voxel. By default 1; with a `ct`
-    or an `atlas`, as many as make 1 mm in a mouse."""
+    """The anatomy's voxels along each side of one reconstructed voxel. By default 1; with a `ct`,
+    `skin`, `outline` or `atlas`, as many as make 1 mm in a mouse."""
 
 
 class Mc2(Section):
@@ -178,6 +178,10 @@ class Study(Body, Common):
     def known_tissues(self) -> list[str]:
         names = (tissue for case in self.cases for tissue in self.of(case).tissue_names())
         return list(dict.fromkeys([*self.tissue_names(), *names]))
+
+    @property
+    def uses_atlas(self) -> bool:
+        return any((case.anatomy or self.anatomy).places_atlas for case in self.cases.values())
 
     def lacks_optics(self, name: str) -> bool:
         given = (case.tissues.get(name, Tissue()) for case in self.cases.values())

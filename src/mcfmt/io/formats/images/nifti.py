@@ -153,6 +153,6 @@ def _rival_of_sform(header: Any, *, may_move: bool) -> str | None:
 
 def _unquantised(values: NDArray[Any], step: float) -> NDArray[Any]:
     """Whole numbers that were stored in steps of a slope come back up to half a step off."""
-    whole = np.rint(values)
-    is_whole = step < 0.9 and np.abs(values - whole).max() <= 0.52 * step
-    return whole if is_whole else values
+    # Plane by plane, since a CT in floats may be a GB.
+    is_whole = step < 0.9 and all(np.abs(p - np.rint(p)).max() <= 0.52 * step for p in values.T)
+    return np.rint(values) if is_whole else values

@@ -1,0 +1,45 @@
+"""Keep a body that takes seconds to make, for every command and job that plans its study."""
+
+import gzip
+import logging
+import os
+import pickle
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import TypeVar
+
+from mcfmt.atomic import replacing
+from mcfmt.digest import digest_of, digest_of_code
+from mcfmt.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+Made = TypeVar("Made")
+
+_PACKAGE = Path(__file__).parents[2]
+_CODE = tuple(_PACKAGE / part for part in ("scene", "io/formats", "study/geometry", "study/schema"))
+
+
+def kept(key: str, make: Callable[[], Made]) -> Made:
+    """Return what `make` gave for this key and this code, and repeat what it warned of."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    path = Path(caches, "mcfmt/anatomies", f"{digest_of(key, digest_of_code(*_CODE))}.gz")
+    with suppress(Exception):  # whatever is wrong with it, it can be made again
+        made, warnings = pickle.loads(gzip.decompress(path.read_bytes()))
+        for warning in warnings:
+            logger.warning("%s", warning)
+        return made
+    thread, handler = threading.get_ident(), BufferingHandler(10**6)
+    handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+    logging.getLogger("mcfmt").addHandler(handler)
+    try:
+        made = make()
+    finally:
+        logging.getLogger("mcfmt").removeHandler(handler)
+    warnings = [record.getMessage() for record in handler.buffer]
+    with suppress(InputError), replacing(path) as scratch:  # a read-only home costs only time
+        scratch.write_bytes(gzip.compress(pickle.dumps((made, warnings)), 1))
+    return made
