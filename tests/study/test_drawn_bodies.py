@@ -77,7 +77,7 @@ def test_the_outlines_lie_on_the_ct(plan):
     mesh = across.collections[0]
     corners = np.asarray(mesh.get_coordinates())[:-1, :-1]
     in_bone = corners[mesh.get_array() == 1200].mean(axis=0) + 0.25
-    assert in_bone == pytest.approx(np.nanmean(lines["bone"], axis=0), abs=0.3)
+    assert in_bone == pytest.approx(np.nanmean(lines["bone"], axis=0), abs=0.15)
     assert {"spot", "sources", "lung"} <= {row["series"] for row in numbers.plotted(figure)}
 
 
@@ -118,6 +118,26 @@ def test_slicers_segments_go_by_their_names_and_organs_cover_the_body(folder, pl
     segments = ("Lung", 0, 1), ("bone", 0, 2), ("body", 1, 1)
     save_segments(folder / "mended.seg.nrrd", layers, affine, *segments)
     assert plan_of(folder, file="mended.seg.nrrd").first_anatomy.digest == plan.first_anatomy.digest
+
+
+def test_an_organ_that_is_erased_becomes_body(folder, plan):
+    labels, affine = plan.first_anatomy.labels, nibabel.load(folder / "labels.nii.gz").affine
+    nibabel.save(nibabel.Nifti1Image(labels * (labels != 3), affine), folder / "erased.nii")
+    back = plan_of(folder, file="erased.nii").first_anatomy
+    assert np.array_equal(back.labels, np.where(labels == 3, 1, labels))
+
+
+def test_shapes_in_a_backdrops_world_come_back_to_their_place(folder, tmp_path):
+    ball = {"tissue": "body", "sphere": {"centre": list(TRUNK.centre), "radius": TRUNK.radius}}
+    keys = STUDY | {"data_dir": str(folder), "backdrop": "ct.mha"}
+
+    def planned(**corrected):
+        anatomy = {"voxel": 1, "shapes": [ball], **corrected}
+        return validated(write_study(tmp_path / "s.yaml", keys | {"anatomy": anatomy}))
+
+    preview.write_labels(first := planned(), tmp_path / "ball")
+    back = planned(corrected={"file": str(tmp_path / "ball.nii.gz")})
+    assert back.first_anatomy.digest == first.first_anatomy.digest
 
 
 def test_labels_that_were_corrected_in_place_are_not_written_over(plan, tmp_path):

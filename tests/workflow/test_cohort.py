@@ -70,7 +70,7 @@ def test_a_new_animal_runs_alone_and_a_job_that_fails_costs_only_its_case(copy):
     (copy / "results/mice/blocked").mkdir()
     (copy / "results/mice/records/blocked").write_text("a file, where its records belong")
     printed = command("run", "--keep-going", cwd=copy, status=2)
-    assert "the case blocked is left out: fit_body: " in printed
+    assert "the case blocked is left out: anatomy: " in printed
     assert before.items() < stamps(copy).items()
     rows = table(copy / "results/mice/tables/amounts.csv")
     assert [row["case"] for row in rows] == ["b7", "a7", "a0"]

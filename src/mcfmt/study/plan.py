@@ -17,7 +17,7 @@ from mcfmt.errors import InputError, concerning
 from mcfmt.inverse.reconstruct import Lambda
 from mcfmt.io.formats.download import verify
 from mcfmt.io.formats.lab import read_channels
-from mcfmt.io.formats.volumes import World, world_of
+from mcfmt.io.formats.volumes import World
 from mcfmt.scene.anatomy import ROLES, Anatomy, Tissue
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode, names_of
@@ -436,10 +436,7 @@ class Plan(StudyFile[Study]):
     @property
     def world(self) -> World | None:
         """Which way x and y point, as the anatomy or else the backdrop says."""
-        own = bodies.world(self.study, self.data_dir)
-        if own or self.study.anatomy.image or not self.study.backdrop:
-            return own
-        return world_of(self.data_dir / self.study.backdrop)
+        return bodies.world(self.study, self.data_dir)
 
     @property
     def folders(self) -> list[str]:

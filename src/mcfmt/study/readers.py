@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from mcfmt.errors import InputError, whole_number
-from mcfmt.io.formats import point_lists
-from mcfmt.io.formats.volumes import read_image, require_one_frame, world_of
+from mcfmt.io.formats import point_lists, surfaces
+from mcfmt.io.formats.volumes import World, is_kind, read_image, require_one_frame, world_of
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.optodes import KINDS, Detector
 from mcfmt.scene.shapes import Mask
@@ -77,17 +77,17 @@ def read_mask(
 ) -> Mask:
     """Read a region from a mask on any grid, as a boolean array on the voxels of `volume`.
 
-    `frame_of` is the image file that the volume came from, whose world is LPS or RAS; None for a
+    `frame_of` is the file that the volume came from, whose world is LPS or RAS; None for a
     body of shapes. `segment` chooses among several, by a name from 3D Slicer or a label's number;
     a list joins them. The other arguments are the study's keys of the same names.
     """
     keys = {"file": str(path), "segment": segment, "scale": scale, "transform": transform}
     if frame_of and not Path(frame_of).exists():
         raise InputError(f"frame_of: {frame_of}: no such file; check the path")
-    world = world_of(Path(frame_of)) if frame_of else None
+    world = _world_of(Path(frame_of)) if frame_of else None
 
     def source() -> Image:
-        if frame_of and world:
+        if frame_of and world and not is_kind(frame_of, surfaces.ENDINGS):
             return read_image(Path(frame_of))
         return Image(volume.labels, volume.grid.affine())
 
@@ -122,5 +122,9 @@ def read_optodes(
         raise InputError(f"frame_of: {frame_of}: no such file; check the path")
     if frame_of and point_lists.has_frame(Path(path), group.role):
         require_one_frame(Path(frame_of), may_move=False)
-    world = world_of(Path(frame_of)) if frame_of else None
+    world = _world_of(Path(frame_of)) if frame_of else None
     return listing.optodes([group], Path(), world, (lambda: body) if body else None)
+
+
+def _world_of(path: Path) -> World | None:
+    return surfaces.world_of_surface(path) if is_kind(path, surfaces.ENDINGS) else world_of(path)

@@ -134,6 +134,7 @@ def _draw_scan(
     margin = 0.04 * lengths.max()
     side = max(scan.spacing.min(), lengths.max() / _MOST_PIXELS)
     low, high = frame.corner - margin, frame.corner + lengths + margin
+    low -= (low - scan.bounds[0]) % side  # on the scan's own faces, or it would seem shifted
     low[normal], high[normal] = at[normal] - side / 2, at[normal] + side / 2
     grid = Grid.covering(point("low", low), point("high", high), side)
     own = Field.on(grid, scan.sampled(grid, beyond=greys[0]))

@@ -21,9 +21,10 @@ from mcfmt.scene.shapes import Shape
 from mcfmt.scene.vectors import Floats, show
 from mcfmt.scene.volume import LARGEST_LABEL, Labels, Volume, paint, paint_over
 from mcfmt.scene.voxelise import hollows
+from mcfmt.scene.voxelise.masks import cropped
 from mcfmt.scene.voxelise.mesh import voxelise
 from mcfmt.scene.voxelise.resample import Image
-from mcfmt.scene.voxelise.sizes import suited_voxel
+from mcfmt.scene.voxelise.sizes import grid_around, suited_voxel
 from mcfmt.study import presets
 from mcfmt.study.geometry import cache, derived, plausible
 from mcfmt.study.geometry.corrected import read_corrected
@@ -66,10 +67,12 @@ def _sources(body: Body, data_dir: Path) -> list[str]:
 
 
 def world(body: Body, data_dir: Path) -> World | None:
-    """Which way x and y point in the body's frame, if its file says."""
-    if body.anatomy.skin:
-        return world_of_surface(data_dir / body.anatomy.skin.file)
-    return world_of(data_dir / body.anatomy.image.file) if body.anatomy.image else None
+    """Which way x and y point in the body's frame, as its file or else a study's backdrop says."""
+    keys, backdrop = body.anatomy, getattr(body, "backdrop", None)
+    if keys.image:
+        return world_of(data_dir / keys.image.file)
+    noted = world_of_surface(data_dir / keys.skin.file) if keys.skin else None
+    return noted or (world_of(data_dir / backdrop) if backdrop else None)
 
 
 def image_of(body: Body, data_dir: Path) -> Image:
@@ -182,12 +185,16 @@ def _corrected(body: Body, data_dir: Path, label_of: Mapping[str, int]) -> tuple
         table = np.array([label_of[names.get(k, OUTSIDE)] for k in range(LARGEST_LABEL + 1)])
         # Slicer and ITK-SNAP may have saved it on the CT's finer voxels.
         suited = suited_voxel(float(np.sum(image.values > 0) * image.spacing.prod()) or 1)
-        grid = image.covering(keys.voxel or max(image.spacing.min(), suited if keys.ct else 0))
+        voxel = keys.voxel or max(image.spacing.min(), suited if keys.ct else 0)
+        is_resampled = keys.ct and not np.allclose(image.spacing, voxel)
+        grid = grid_around(cropped(image).bounds, voxel) if is_resampled else image.covering(voxel)
         labels = table.astype(np.uint8)[image.sampled(grid)]
         if keys.hollows != OUTSIDE:
+            # Where an organ was erased, the soft tissue is left.
+            erased = "body" if keys.ct or keys.skin or keys.outline else OUTSIDE
             shapes = [(s, label_of[name]) for part in keys.shapes or () for s, name in part.parts()]
             with concerning(path):
-                _close_hollows(labels, grid, shapes, label_of[keys.hollows or OUTSIDE])
+                _close_hollows(labels, grid, shapes, label_of[keys.hollows or erased])
     return labels, grid
 
 
