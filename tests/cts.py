@@ -25,6 +25,9 @@ def bed_of(kind, p, thickness):
         if kind == "mat":
             bed |= (abs(x) < 19) & (height >= thickness) & (height < thickness + 1.5)
         return bed, room
+    if kind == "block":  # with a groove
+        room = (np.hypot(x, y - BELLY - 14) < 14) | (y > -4)
+        return (abs(x) < 16) & (y > BELLY - 4) & ~room, room
     if kind in ("curved", "tube"):
         radius = 14 if kind == "curved" else 11.8
         height = np.hypot(x, y - BELLY - radius) - radius

@@ -44,10 +44,25 @@ def chest():
     "keys",
     [
         {"bed": "curved", "density": 500, "thickness": 1.2},
-        {"bed": "tube", "spacing": (0.3, 0.3, 1), "lung": -380, "high": (18, 19, 14)},
-        {"bed": "hollow", "thickness": 1, "low": (-18, -17.2, -2)},
-        {"bed": "plates", "thickness": 3, "lung": -720},
-        {"bed": "mat", "noise": 150},
+        pytest.param(
+            {"bed": "tube", "spacing": (0.3, 0.3, 1), "lung": -380, "high": (18, 19, 14)},
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            {"bed": "hollow", "thickness": 1, "low": (-18, -17.2, -2)}, marks=pytest.mark.slow
+        ),
+        pytest.param({"bed": "plates", "thickness": 3, "lung": -720}, marks=pytest.mark.slow),
+        {"bed": "flat", "thickness": 9, "low": (-18, -11.2, -2)},
+        pytest.param(
+            {
+                "bed": "block",
+                "low": (-18, -13.2, 4),
+                "high": (18, 11.2, 48),
+                "spacing": (0.4, 0.4, 2),
+            },
+            marks=pytest.mark.slow,
+        ),
+        pytest.param({"bed": "mat", "noise": 150}, marks=pytest.mark.slow),
         {"bed": "curved", "turn": (30, 40, 20), "low": (-14, -17, -8), "high": (22, 13, 16)},
     ],
     ids=lambda keys: keys["bed"],
@@ -55,6 +70,14 @@ def chest():
 def test_a_bed_that_touches_the_animal_is_removed(keys):
     ct, truth = scan(**CHEST | keys)
     assert_right(labelled(ct), truth)
+
+
+def test_a_bed_as_thick_as_the_animal_is_refused_unless_it_is_to_be_kept():
+    ct, _ = scan("flat", thickness=16, **CHEST | {"low": (-18, -25.2, -2)})
+    with pytest.raises(InputError, match="its bed cannot be told from the body"):
+        labelled(ct)
+    kept = segment(ct, Thresholds(), keep_bed=True)
+    assert kept.extent == pytest.approx([32, 16 + 18, 16], abs=0.5)
 
 
 def test_loose_parts_go_and_lungs_that_open_to_the_air_stay():
@@ -83,6 +106,7 @@ def test_the_skin_is_not_moved():
     assert abs(shift) < 0.03  # mm
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("order", "signs"), [((2, 0, 1), (1, -1, 1)), ((1, 0, 2), (-1, 1, -1))])
 def test_the_order_of_a_files_axes_changes_next_to_nothing(chest, order, signs):
     ct, truth = chest
@@ -110,6 +134,7 @@ UNITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convert", UNITS.values(), ids=UNITS)
 def test_other_units_are_refused_with_thresholds_that_work(chest, convert):
     ct = Image(convert(chest[0].values), chest[0].affine)
@@ -130,6 +155,7 @@ def test_an_mri_gives_its_skin_alone():
     assert dice(labels > 0, true > 0) > 0.985
 
 
+@pytest.mark.slow
 def test_of_two_animals_one_must_be_named(chest):
     ct, truth = chest
     both = Image(np.concatenate([ct.values, ct.values]), ct.affine)

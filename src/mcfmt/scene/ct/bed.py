@@ -13,32 +13,59 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from mcfmt.scene.ct.morphology import dilated
-from mcfmt.scene.ct.units import Field
+from mcfmt.scene.ct.morphology import dilated, pieces
+from mcfmt.scene.ct.units import AIR, GAS, Field
 from mcfmt.scene.vectors import Floats
 
 _LAYERS = 3  # a bed may carry a mat
-_THICKEST = 0.8  # of the radius of the body
+_THICKEST = 1.2  # of the radius of the body
 _ROUNDS = 16  # of averaging normals with their neighbours, which reach about 1 mm
 _SMOOTH = 0.95  # what is left of their length on a cylinder of radius 3 mm
 _LEAST_AREA = 600  # of a sheet: 50 mm²
 _EVEN = 1.2  # the range of its thickness
 _DENSE = 1.15  # beyond any soft tissue
+_RIM = 7  # the width of a face that its crease hides
+_BORNE = 0.15  # of the body
+_FREE, _MOSTLY = 0.08, 0.6  # shares of a face
+_AGREEING = 5  # rays
+_AROUND = 3
+_POCKET = 0.05  # of all that is solid. A hollow bed holds more air
 _RAYS = 3000  # for each face
-_STRAIGHT = 0.12  # the sine by which a normal may lean along the bed
+_STRAIGHT = 0.06  # the sine by which a normal may lean along the bed
 
 
 def without_bed(density: Field, radius: float) -> Field:
     """`density` is 0 in air and 1 in water. `radius` is the body's."""
-    density, most = density.copy(), _THICKEST * radius
+    # With air all round, a bed has a far face also where the scan ends within it.
+    density, most = np.pad(density, _AROUND), _THICKEST * radius
+    numbers, sizes = pieces(density <= 0.5)
+    is_pocket = ((sizes > 0) & (sizes < _POCKET * np.count_nonzero(numbers == 0)))[numbers]
+    gas, density[is_pocket] = density[is_pocket], 1  # or the wall over gas would pass for a sheet
     for _ in range(_LAYERS):
-        faces = _faces(np.minimum(density, 1))
-        sheets = [(*face, own) for face in faces if (own := _thickness(density, *face, most))]
-        if not sheets:
+        faces = [(*face, _thickness(density, *face, most)) for face in _faces(density.clip(0, 1))]
+        if not (sheets := [(*face, own) for *face, own in faces if own is not None]):
             break
         for sheet in sheets:
             _peel(density, *sheet)
-    return density
+    density[is_pocket] = np.minimum(density[is_pocket], gas)
+    return density[(slice(_AROUND, -_AROUND),) * 3]
+
+
+def ledge_of(share: Field) -> Floats | None:
+    """Return a place on a straight face with much of the body before it, as an animal has none."""
+    body = np.argwhere(share[::3, ::3, ::3] > 0.5) * 3
+    for points, normals in _faces(share):
+        middle = np.argmin(np.linalg.norm(points - points.mean(axis=0), axis=1))
+        before = np.mean((points[middle] - body) @ normals[middle] > 3)
+        if before > _BORNE and _axes(normals):
+            return points[middle]
+    return None
+
+
+def _axes(normals: Floats) -> list[Floats]:
+    """Return those along which a face is straight, of its own likeliest and the scanner's."""
+    axes = [np.linalg.eigh(normals.T @ normals)[1][:, 0], *np.eye(3)]
+    return [axis for axis in axes if np.mean(np.abs(normals @ axis) < _STRAIGHT) > 0.8]
 
 
 def _faces(share: Field) -> list[tuple[Floats, Floats]]:
@@ -60,7 +87,8 @@ def _faces(share: Field) -> list[tuple[Floats, Floats]]:
     if not kept.size:
         return []
     owners = connected_components(joined[kept][:, kept], directed=False)[1]
-    found = []
+    is_cut = (places[kept] < _AROUND) | (places[kept] >= np.subtract(share.shape, _AROUND))
+    owners, found = 2 * owners + is_cut.any(axis=1), []
     for owner in np.flatnonzero(np.bincount(owners) >= _LEAST_AREA):
         own = kept[owners == owner]
         points, inward = places[own], _unit(normals[own])
@@ -102,42 +130,58 @@ def _crossing(values: Floats) -> Floats:
     )
 
 
-def _thickness(density: Field, points: Floats, normals: Floats, most: float) -> float | None:
-    """Return that of the bed behind a face, if there is one."""
+def _thickness(density: Field, points: Floats, normals: Floats, most: float) -> Floats | None:
+    """Return that of the bed behind each point of a face, if there is one."""
     every = len(points) // _RAYS + 1
     rays = _along(density, points[::every], normals[::every], most)
-    # Skin may lie evenly over gas, a lung or the skull, but it is not straight along any axis.
-    axis = np.linalg.eigh(normals.T @ normals)[1][:, 0]
-    is_straight = np.mean(np.abs(normals @ axis) < _STRAIGHT) > 0.8
-    free = _even_depths(rays)
-    if len(free) * every >= _LEAST_AREA and len(free) / len(rays) > (0.08 if is_straight else 0.6):
-        return float(np.median(free))
-    # A cradle that the animal fills is nowhere free, but may be denser.
-    usual = np.median(rays, axis=0)
-    if is_straight and usual.max() > max(_DENSE, usual[-1] + 0.1):
-        return float(_crossing(usual[None] - (usual.max() + usual[-1]) / 2)[0])
-    return None
-
-
-def _even_depths(rays: Floats) -> Floats:
-    """Return the depths at which rays come out into the air again: the most that agree."""
     # Blur widens a dense sheet, whose true face lies at half its own density.
     within = np.arange(rays.shape[1]) <= 2 * _crossing(rays - 0.5)[:, None]
-    rays, within = rays[~within[:, -1]], within[~within[:, -1]]
     depths = _crossing(rays - np.maximum(np.max(rays * within, axis=1, keepdims=True), 1) / 2)
-    depths = np.sort(depths[np.isfinite(depths)])
-    counts = np.searchsorted(depths, depths + _EVEN, "right") - np.arange(len(depths))
-    return depths[counts.argmax() :][: counts.max()] if len(depths) else depths
+    depths[np.where(within, 1, rays).min(axis=1) > 1 - GAS / AIR] = np.inf  # lung, or no end
+    # Skin may lie evenly over gas, a lung or the skull, but it is not straight along any axis.
+    axes, (depth, part) = _axes(normals), _commonest(depths)
+    if part * len(points) >= _LEAST_AREA and part > (_FREE if axes else _MOSTLY):
+        return _thinned(
+            points, points[::every], np.where(depths < depth + _EVEN, depths, np.inf), axes, depth
+        )
+    # A cradle that the animal fills is nowhere free, but may be denser.
+    peak = np.median(rays[:, :8], axis=0).max()
+    depth, part = _commonest(_crossing(rays - (peak + 1) / 2))
+    return np.full(len(points), depth) if axes and peak > _DENSE and part > _MOSTLY else None
 
 
-def _peel(density: Field, points: Floats, normals: Floats, thickness: float) -> None:
-    """Empty what lies straight behind a face, as far as `thickness`."""
+def _commonest(depths: Floats) -> tuple[float, float]:
+    """Return the finite depth on which most rays agree, and their share."""
+    ends = np.sort(depths[np.isfinite(depths)])
+    if not (counts := np.searchsorted(ends, ends + _EVEN, "right") - np.arange(len(ends))).size:
+        return 0.0, 0.0
+    return float(np.median(ends[counts.argmax() :][: counts.max()])), counts.max() / len(depths)
+
+
+def _thinned(
+    points: Floats, starts: Floats, depths: Floats, axes: list[Floats], usual: float
+) -> Floats:
+    """Return the `usual` thickness, or less along a groove. Rays from `starts` found `depths`."""
+    starts, depths = starts[np.isfinite(depths)], depths[np.isfinite(depths)]
+
+    def seen_along(axis: Floats, places: Floats) -> Floats:
+        nearest = KDTree(np.cross(starts, axis)).query(np.cross(places, axis), _AGREEING)[1]
+        return np.median(depths[nearest], axis=1)
+
+    if not axes:
+        return np.full(len(points), usual)
+    seen = seen_along(min(axes, key=lambda a: np.abs(seen_along(a, starts) - depths).sum()), points)
+    return np.where(seen < usual - _EVEN, seen, usual)
+
+
+def _peel(density: Field, points: Floats, normals: Floats, thickness: Floats) -> None:
+    """Empty what lies behind a face and its rim, as far as `thickness`."""
     near = np.zeros(density.shape, bool)
-    for depth in np.arange(0, thickness + 1):
-        places = np.rint(points + depth * normals).astype(int)
+    for depth in np.arange(0, thickness.max() + 1):
+        places = np.rint(points + np.minimum(depth, thickness)[:, None] * normals).astype(int)
         near[*np.clip(places, 0, np.subtract(density.shape, 1)).T] = True
-    places = np.argwhere(dilated(near, 1.8) & (density > 0))
+    places = np.argwhere(dilated(near, _RIM) & (density > 0))
     nearest = KDTree(points).query(places)[1]
     depths = np.einsum("ij,ij->i", places - points[nearest], normals[nearest])
-    left = np.where(depths > -2, np.maximum(0.5 + (depths - thickness) / 2, 0), np.inf)
+    left = np.where(depths > -0.7, np.maximum(0.5 + (depths - thickness[nearest]) / 2, 0), np.inf)
     density[*places.T] = np.minimum(density[*places.T], left)

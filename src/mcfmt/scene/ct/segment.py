@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from mcfmt.errors import InputError
 from mcfmt.scene.ct.averaging import averaged
-from mcfmt.scene.ct.bed import without_bed
+from mcfmt.scene.ct.bed import ledge_of, without_bed
 from mcfmt.scene.ct.lungs import lungs_of
 from mcfmt.scene.ct.morphology import bounds, dilated, eroded
 from mcfmt.scene.ct.skin import body_of
 from mcfmt.scene.ct.units import AIR, Field, Thresholds
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.vectors import Floats, Vector
+from mcfmt.scene.vectors import Floats, Vector, show
 from mcfmt.scene.volume import Labels
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.scene.voxelise.sizes import grid_around, suited_voxel
@@ -51,10 +52,13 @@ class Tissues:
         return solid(np.select([~body, bone, lung], [0, 2, 3], 1).astype(np.uint8), grid)
 
 
-def segment(ct: Image, thresholds: Thresholds, inside: Vector | None = None) -> Tissues:
+def segment(
+    ct: Image, thresholds: Thresholds, inside: Vector | None = None, keep_bed: bool = False
+) -> Tissues:
     """`inside` is a point in the body, for a CT that shows several."""
     image, units, radius = averaged(ct, thresholds)
-    density = without_bed(1 - image.values / AIR, radius)
+    density = 1 - image.values / AIR
+    density = density if keep_bed else without_bed(density, radius)
     body = body_of(density, image.affine, inside)
     box = bounds(body, 3)
     field, share, body = image.values[box], density[box].clip(0, 1), body[box]
@@ -65,4 +69,12 @@ def segment(ct: Image, thresholds: Thresholds, inside: Vector | None = None) -> 
     within = eroded(body, 1.8)
     bone = np.where(within, field, AIR) - np.float32(min(units.bone, 1e30))
     lung = lungs_of(field, body, units.lung) - np.float32(0.5)
-    return Tissues(np.where(within, 1, share) - np.float32(0.5), bone, lung, affine)
+    share[within] = 1
+    # A phantom, which has no bone, may have any shape.
+    if not keep_bed and (bone > 0).any() and (ledge := ledge_of(share)) is not None:
+        place = show((affine @ [*ledge, 1])[:3].round(1))
+        raise InputError(
+            f"its bed cannot be told from the body, near {place}; set keep_bed, and carve the bed "
+            "away with shapes or correct the labels"
+        )
+    return Tissues(share - np.float32(0.5), bone, lung, affine)

@@ -16,7 +16,7 @@ from mcfmt.scene.voxelise import hollows
 
 _NECK = 4.2  # the radius of what is too thin to hold a part to the body: tubing, a marker's foot
 _AIRWAY = 2.3  # the radius of a windpipe
-_METAL = 2.8
+_LUNG, _METAL = 0.75, 2.8  # the greatest density of the one, and the least of the other
 _RIVAL = 0.4  # of the largest piece. Another so large may be the one that is meant
 
 
@@ -28,7 +28,7 @@ def body_of(density: Field, affine: Floats, inside: Vector | None) -> Mask:
     solid = density > 0.5
     # A lung may be darker than the skin's threshold, and open through an airway or a cut.
     ringed = hollows.ringed_in_a_plane(np.pad(~solid, 1, constant_values=True))[1:-1, 1:-1, 1:-1]
-    solid |= ringed & opened(solid | (ringed & (density > 1 - GAS / AIR)), 1.5)
+    solid |= ringed & opened((density > 1 - GAS / AIR) & (density < _LUNG), 1.5)
     solid |= _gas_pockets(solid)
     core = _chosen(eroded(solid, _NECK), affine, inside)
     core &= density < _METAL  # a marker blooms, and so seems to have a broad foot

@@ -46,7 +46,7 @@ def from_ct(keys: Ct, image: Image, voxel: float | None, check: SizeCheck) -> tu
     from mcfmt.scene.ct.units import Thresholds
 
     with concerning(keys.file):
-        tissues = segment(image, Thresholds(**dict(keys.thresholds)), keys.inside)
+        tissues = segment(image, Thresholds(**dict(keys.thresholds)), keys.inside, keys.keep_bed)
         check(tissues.extent, image.spacing)
         return tissues.voxelised(voxel)
 

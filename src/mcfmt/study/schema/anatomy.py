@@ -179,6 +179,8 @@ class Ct(ImageFile):
     """In the file's own units."""
     inside: Point | None = None
     """A point in the trunk of the body that is meant, where the CT shows several."""
+    keep_bed: bool = False
+    """Seek no bed, so that whatever the body lies on broadly counts as body."""
 
 
 class Skin(Section):
