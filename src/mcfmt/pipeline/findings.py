@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcfmt.analysis.checks import Check
+from mcfmt.analysis.checks.atlas import check_atlas
 from mcfmt.analysis.checks.fits import check_photons, check_shadow
 from mcfmt.analysis.checks.geometry import Layout, check_geometry
 from mcfmt.analysis.checks.outline import Sighting, check_outline
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from mcfmt.inference.noise import Misfit
+    from mcfmt.scene.atlas.fit import Fit
 
 Rows = list[dict[str, Any]]
 Subject = tuple[str, str]  # a case and a method
@@ -108,6 +110,10 @@ def tabulate_amounts(
         background,
         figure,
     )
+
+
+def check_body(fit: "Fit | None") -> list[Check]:
+    return [check_atlas(fit)] if fit else []
 
 
 def check_poses(layout: Layout, excitation: Floats | None, seen: Sequence[Sighting]) -> list[Check]:

@@ -12,7 +12,7 @@ from mcfmt.errors import InputError
 from mcfmt.io.formats.lab import warn_of_left_out
 from mcfmt.io.formats.volumes import write_nifti
 from mcfmt.pipeline.drawing import draw_body
-from mcfmt.pipeline.findings import check_poses
+from mcfmt.pipeline.findings import check_body, check_poses
 from mcfmt.pipeline.inputs import label_files, labels_title
 from mcfmt.pipeline.settings import backdrop
 from mcfmt.report.dye_image import read_map
@@ -35,8 +35,9 @@ def describe_cases(plan: Plan) -> Iterator[str]:
     """What is wrong with the geometry of any of them."""
     cases, bodies = len(plan.cases), len(plan.traced_bodies)
     yield f"cases: {cases}, with {bodies} bod{'ies' if bodies > 1 else 'y'}"
-    for own in plan.each() if plan.study.is_cohort and not plan.is_simulated else ():
-        for check in check_poses(*lit_layout(own), own.sightings):
+    for own in plan.each() if plan.study.is_cohort else ():
+        poses = [] if plan.is_simulated else check_poses(*lit_layout(own), own.sightings)
+        for check in (*check_body(own.atlas_fit), *poses):
             if check.verdict != "ok":
                 yield "{}, {}: {}, {}".format(*own.cases, *check)
 
@@ -44,6 +45,7 @@ def describe_cases(plan: Plan) -> Iterator[str]:
 def describe(plan: Plan) -> Iterator[str]:
     """Of one case."""
     yield f"body: {_extent(plan.grid)}; {len(plan.study.tissue_names())} tissues"
+    yield from ("{}: {}, {}".format(*check) for check in check_body(plan.atlas_fit))
     yield f"region: {_extent(plan.region)}"
     anatomy = plan.first_anatomy
     for name, place in plan.amounts.items():

@@ -14,7 +14,7 @@ from mcfmt.io.formats.volumes import files_of_image
 from mcfmt.jobs.settings import InputFile
 from mcfmt.pipeline import quantifying
 from mcfmt.pipeline.drawing import Backdrop
-from mcfmt.pipeline.findings import check_poses
+from mcfmt.pipeline.findings import check_body, check_poses
 from mcfmt.pipeline.imaging import Constraints, Posing
 from mcfmt.pipeline.loading import Scoring
 from mcfmt.pipeline.method import Method
@@ -144,14 +144,16 @@ def has_overlay(plan: Plan) -> bool:
 
 
 def pose_checks(plan: Plan) -> dict[str, list[Check]]:
-    """Return, for every case, the checks that its optodes and cameras lie where the study says."""
+    """Return, for every case, the checks that its atlas, optodes and cameras are well placed."""
 
     def of(case: str) -> list[Check]:
         if case in plan.failed:
             return [Check("case", "fail", f"it is left out: {plan.failed[case]}")]
+        body = check_body((own := plan.of(case)).atlas_fit)
         if plan.is_simulated:
-            return [Check("geometry", "ok", "the data are simulated from the study's own optodes")]
-        return check_poses(*lit_layout(plan.of(case)), plan.of(case).sightings)
+            reason = "the data are simulated from the study's own optodes"
+            return [*body, Check("geometry", "ok", reason)]
+        return [*body, *check_poses(*lit_layout(own), own.sightings)]
 
     return {case: of(case) for case in plan.study.cases}
 

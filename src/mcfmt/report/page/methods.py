@@ -30,6 +30,7 @@ _PAPERS = {
     "born": "Ntziachristos and Weissleder, Opt. Lett. 26(12), 893 (2001).",
     "organs": "Alexandrakis, Rannou and Chatziioannou, Phys. Med. Biol. 50, 4225 (2005).",
     "digimouse": "The table of optics with MCX's Digimouse, github.com/fangq/mcx.",
+    "atlas": "Dogdas, Stout, Chatziioannou and Leahy (2007), as MCX ships it.",
     "brain": "Jacques, Phys. Med. Biol. 58, R37 (2013).",
     "fem": "Gustafsson and McBain, J. Open Source Softw. 5(52), 2369 (2020).",
     "snakemake": "Mölder et al., F1000Research 10, 33 (2021).",
@@ -94,6 +95,8 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
     if count := sum(bool(study.measurements.baseline) for study in studies):
         some = f" from {count} of them" * (count < len(plans))
         yield f"A scan before injection was subtracted{some}."
+    if any(own.atlas_fit for own in plans):
+        yield "Soft organs were placed by non-rigid registration of the Digimouse atlas [@atlas]."
     yield from _light(plan.study, _span(own.grid.voxel for own in plans))
     yield from _presets(plan.study)
     if dyes := plan.study.dyes:

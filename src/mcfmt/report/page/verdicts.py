@@ -8,6 +8,7 @@ from mcfmt.analysis.checks import WORST_FIRST, some, worst
 from mcfmt.report.stored_tables import Row
 
 _QUESTIONS = {
+    "atlas": "Does the atlas fit the body?",
     "geometry": "Are the optodes where the study says?",
     "outline": "Do the cameras see the body where the study puts it?",
     "excitation": "Does the model explain the excitation light?",

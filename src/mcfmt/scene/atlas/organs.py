@@ -17,6 +17,8 @@ from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels
 
 _SMALLEST, _LARGEST = 0.3, 1.8  # the cube root of a volume, over the whole atlas's
+# An organ's place is uncertain by so many mm. Blurring shrinks it, unless `body` counts for less.
+_SLIP, _BODY = 0.8, 0.7
 _LATTICE = 2.0  # mm between the points at which a map is worked out for painting
 
 
@@ -41,14 +43,20 @@ class Placement:
 
 
 def _soft(atlas: Atlas) -> Field:
-    """The atlas with the nearest soft tissue in place of bone, lung and air."""
+    """The likeliest soft tissue at each place. The nearest stands in for bone, lung and air."""
     step = max(1, int(0.4 / atlas.grid.voxel + 1e-6))
     labels = atlas.labels[::step, ::step, ::step]
     other = np.array([True, *(name in LANDMARKS for name in atlas.names)])[labels]
     nearest = ndimage.distance_transform_edt(other, return_distances=False, return_indices=True)
     x, y, z = np.subtract(atlas.grid.origin, (step - 1) * atlas.grid.voxel / 2)
     grid = Grid(labels.shape, step * atlas.grid.voxel, (x, y, z))
-    return Field(labels[tuple(nearest)].astype(np.float32), grid)
+    labels = labels[tuple(nearest)]
+    likeliest, most = np.zeros((2, *grid.shape), np.float32)
+    for label in np.unique(labels):
+        chance = ndimage.gaussian_filter(labels == label, _SLIP / grid.voxel, output=np.float32)
+        chance *= _BODY if atlas.names[label - 1] == "body" else 1
+        likeliest[chance > most], most = label, np.maximum(most, chance)
+    return Field(likeliest, grid)
 
 
 def _mapping(search: Search, weights: Floats) -> Field:
