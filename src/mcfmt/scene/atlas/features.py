@@ -19,8 +19,8 @@ Singles = NDArray[np.float32]
 LANDMARKS = ("bone", "lung")
 # In mm. Limbs, ears and tail lie anyhow, so what is thinner than twice `_LIMB` is left out.
 _VOXEL, _MARGIN, _LIMB = 0.6, 5.0, 2.5
-# A face is flat if this many mm² lie within `_PLANE` mm of one plane, and face the same way.
-_FLAT, _PLANE, _PARALLEL = 40.0, 0.6, 0.96
+# A face is flat if this many mm² lie within a voxel of one plane, and face the same way.
+_FLAT, _PARALLEL = 40.0, 0.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +103,7 @@ class Features:
             for start, part in zip(grid.origin, box, strict=True)
         )
         self.grid = Grid(self.body.shape, voxel, (x, y, z))
+        self._grain = max(voxel, _VOXEL)
         solid = self.body >= 0.5
         deep = self._distance(solid) > _LIMB
         self.trunk = solid & (self._distance(~deep) <= _LIMB + voxel) if deep.any() else deep
@@ -123,7 +124,7 @@ class Features:
         """How far above the skin, in mm."""
         half = np.where(self.trunk, 0.5, -0.5) * self.grid.voxel
         height = self._distance(~self.trunk) - self._distance(self.trunk) + half
-        return Field(self._blurred(height, _VOXEL)[..., None], self.grid)
+        return Field(self._blurred(height, self._grain)[..., None], self.grid)
 
     def densities(self, blur: float) -> Field:
         """The roots of bone's and lung's shares of the tissue nearby: a rib then counts beside
@@ -149,7 +150,7 @@ class Features:
         some = slice(None, None, 1 + len(points) // 1500)
         skin, facing = points[kept], normals[kept]
         apart = facing @ points[some].T - np.sum(facing * skin, axis=1, keepdims=True)
-        level = (np.abs(apart) < _PLANE) & (facing @ normals[some].T > _PARALLEL)
+        level = (np.abs(apart) < self._grain) & (facing @ normals[some].T > _PARALLEL)
         flat = total * level.mean(axis=1) > _FLAT
 
         corner = np.add(self.grid.origin, spacing / 2)
