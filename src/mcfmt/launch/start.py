@@ -8,10 +8,8 @@ from typing import Any
 
 import yaml
 
-from mcfmt.io.formats.download import download
 from mcfmt.launch.bundle import LAUNCH_FOLDER, bundled
 from mcfmt.launch.catalogue import KINDS, SCHEMAS, check
-from mcfmt.progress import to_stderr
 from mcfmt.study.loading.load import validate
 from mcfmt.study.loading.yaml_files import merged, read_settings, read_yaml
 from mcfmt.study.plan import StudyFile
@@ -63,8 +61,6 @@ def validated(path: Path, settings: Sequence[str] = ()) -> Any:
     """The plan of a study that can run, with its public files downloaded."""
     overrides = read_settings(settings)
     plan = plan_study(merged(read_yaml(path), overrides), [path], overrides)
-    for file in plan.missing_downloads():
-        to_stderr(f"downloading {file.url}")
-        download(file.url, file.sha256, plan.data_dir / file.path)
+    plan.download()
     check(plan)
     return plan

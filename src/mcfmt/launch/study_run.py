@@ -39,6 +39,9 @@ class StudyRun:
         self.plan, self.study, self.results = plan, plan.study, plan.results
         self.workflow, self._source, self.options = workflow, source, options
         self._expected, self._await_downloads = expected, await_downloads
+        if options.until and options.runs_jobs and workflow.is_main_process:
+            with console.exit_on_bad_input():
+                plan.download()  # or Snakemake would not see the rule that --until names
         self.downloads = plan.missing_downloads()
         # A job in a process of its own skips the check, which its run has made.
         self.is_prepared = not workflow.is_main_process

@@ -15,9 +15,10 @@ from mcfmt.data.waves import Waves
 from mcfmt.digest import digest_of, digest_of_file
 from mcfmt.errors import InputError, concerning
 from mcfmt.inverse.reconstruct import Lambda
-from mcfmt.io.formats.download import verify
+from mcfmt.io.formats.download import download, verify
 from mcfmt.io.formats.lab import read_channels
 from mcfmt.io.formats.volumes import World
+from mcfmt.progress import to_stderr
 from mcfmt.scene.anatomy import ROLES, Anatomy, Tissue
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Optode, names_of
@@ -70,6 +71,11 @@ class StudyFile(Generic[Kind]):
 
     def missing_downloads(self) -> list[PublicFile]:
         return [file for file in self.public_files if not (self.data_dir / file.path).exists()]
+
+    def download(self) -> None:
+        for file in self.missing_downloads():
+            to_stderr(f"downloading {file.url}")
+            download(file.url, file.sha256, self.data_dir / file.path)
 
     def verify_files(self) -> None:
         """Those that are here. A download is checked as it arrives."""

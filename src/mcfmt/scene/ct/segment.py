@@ -48,7 +48,14 @@ class Tissues:
             ndimage.affine_transform(f, to_index, 0, grid.shape, order=1, mode="nearest") > 0
             for f in (self.body, self.bone, self.lung)
         )
-        body &= Image(np.ones(self.body.shape, np.uint8), self.affine).sampled(grid) > 0
+        # A body that the scan cuts off goes on, so voxels that reach beyond the cut are kept.
+        scanned = np.ones(self.body.shape, np.float32)
+        body &= (
+            ndimage.affine_transform(
+                scanned, to_index, 0, grid.shape, order=1, mode="grid-constant"
+            )
+            > 0
+        )
         return solid(np.select([~body, bone, lung], [0, 2, 3], 1).astype(np.uint8), grid)
 
 

@@ -53,7 +53,8 @@ def read(path: Path) -> Image:
         count = sum(count_frames(own) * own.Rows * own.Columns for own in series.values())
         memory.require(16 * count, str(path), "crop or downsample it")
         order, affine = dicom_places.stacked(path, series)
-    return Image(np.concatenate([_pixels(file) for file in series], axis=2)[:, :, order], affine)
+    frames = [frame for file in series for frame in _pixels(file).swapaxes(0, 2)]
+    return Image(np.stack([frames[k] for k in order]).swapaxes(0, 2), affine)
 
 
 def _pixels(file: Path) -> Any:
