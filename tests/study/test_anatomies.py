@@ -63,6 +63,7 @@ def test_a_ct_and_wavelengths_make_a_body(tmp_path, chest, caplog):
     assert body.tissues[2].emission == mcfmt.Medium.preset("lung", 780)
     assert plan.study.uncertainty.optics == organs.UNCERTAINTY
     assert not caplog.records
+    assert planned(tmp_path, {"ct": {"file": "ct.nii"}}, region={"binning": 1}).region.voxel == 0.5
     volume = mcfmt.read_ct(tmp_path / "ct.nii").volume(750, {"bone": body.tissues[1].excitation})
     assert np.array_equal(volume.labels, body.labels)
     assert (volume.grid, volume.media) == (body.grid, body.at("excitation").media)

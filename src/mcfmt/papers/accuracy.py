@@ -66,7 +66,7 @@ def scene_of(plan: Plan, part: str) -> Scene:
         if len(sources) != 1:
             raise InputError("source: give one position")
         box = keys.region.box.solid() if keys.region and keys.region.box else None
-        binning = (keys.region.binning or 1) if keys.region else max(volume.grid.shape)
+        binning = keys.region.binning if keys.region else max(volume.grid.shape)
         grid = region(volume, box, binning=binning)
         gates = keys.gates.build() if keys.gates else None
         scene = Scene(

@@ -187,8 +187,8 @@ class Plan(StudyFile[Study]):
 
     @cached_property
     def binning(self) -> int:
-        if self.study.region.binning or not self.study.anatomy.is_derived:
-            return self.study.region.binning or 1
+        if "binning" in self.study.region.model_fields_set or not self.study.anatomy.is_derived:
+            return self.study.region.binning
         return suited_binning(self._geometry.labels, self.grid)
 
     @property

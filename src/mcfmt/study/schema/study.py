@@ -40,9 +40,9 @@ _RESERVED_FOLDERS = re.compile(f"dispatch|figures|logs|tables|{BODY_FOLDER}", re
 class Region(Section):
     box: Box | None = None
     """The part of the body to reconstruct; by default, all of it."""
-    binning: Count | None = None
-    """The anatomy's voxels along each side of one reconstructed voxel. By default 1; with a `ct`,
-    `skin`, `outline` or `atlas`, as many as make 1 mm in a mouse."""
+    binning: Count = 1
+    """The anatomy's voxels along each side of one reconstructed voxel. With a `ct`, `skin`,
+    `outline` or `atlas` the default is as many as make 1 mm in a mouse."""
 
 
 class Mc2(Section):
