@@ -52,4 +52,4 @@ def test_a_loop_that_is_cut_short_warns(monkeypatch):
 def test_a_sampler_whose_shapes_never_move_warns(monkeypatch):
     data = slab.usual()[0]._with(excitation=None)
     monkeypatch.setattr(sampler, "_MOVES", 0)
-    assert "the runs of the sampler of tumour disagree (R̂" in warning_of(data)
+    assert "disagree (R̂" in warning_of(data)

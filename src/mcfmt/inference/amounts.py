@@ -215,9 +215,10 @@ def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstima
         leakage = float(last.coefficients[LEAKAGE][0]), float(last.errors(LEAKAGE)[0])
     misfit, (data, errors) = misfit_of(last.noise, last.part(*last.terms)), _cleaned(fit)
     samplers = (each.convergence._replace(fit=f"sampler of {k}") for k, each in named.items())
+    strays = map(_amount, estimates[len(names) :])
     amounts = Amounts(
         regions={name: _amount(each) for name, each in named.items()},
-        strays=tuple(stray for stray in map(_amount, estimates[len(names) :]) if stray.low > 0),
+        strays=tuple(stray for stray in strays if stray.low > 0 and stray.amount > stray.least),
         optics=_optics(fit) if fit.scan.fluorescence else {},
         background={label: (float(level), float(error)) for label, level, error in levels},
         leakage=leakage,

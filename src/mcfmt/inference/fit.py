@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcfmt.inference import linear, priors
+from mcfmt.inference import linear
 from mcfmt.inference.dye.cells import Cells
 from mcfmt.inference.dye.sampler import Effort, sample
 from mcfmt.inference.effects import Effect
@@ -17,13 +17,14 @@ from mcfmt.inference.noise import NoiseLaw, first_estimate
 from mcfmt.inference.posterior import Convergence
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import OpticalFit, Region, State
-from mcfmt.scene.shapes import Mask, Sphere
-from mcfmt.scene.vectors import Floats, point
+from mcfmt.inference.strays import stray_region
+from mcfmt.scene.shapes import Mask
+from mcfmt.scene.vectors import Floats
 
 _CELLS_IN_ALL, _FEWEST_CELLS, _MOST_CELLS = 2400, 80, 900
-_MOST_STRAYS, _STRAY_BINS = 4, 3.0  # a stray's region has a radius of so many bins, or mm
-_PROBES, _MOST_TURNS = 48, 6
-_ROUGHLY, _FINALLY = Effort(draws=128, most_thinning=1), Effort(draws=512, most_thinning=4)
+_MOST_STRAYS = 4
+_MOST_TURNS = 6
+_ROUGHLY, _FINALLY = Effort(draws=128, most_thinning=1), Effort(draws=512, most_thinning=8)
 
 
 class ScanFit(State):
@@ -135,21 +136,13 @@ class ScanFit(State):
             region.shape = shares.mean(axis=0)
 
     def _find_strays(self) -> None:
-        """Add a region wherever more dye would explain the data far better."""
-        grid, volume = self.scan.forward.grid, self.scan.volume
+        """Add a region wherever more dye would explain the data far better. The regions' own lumps
+        are shaped first, so that what those can explain is not sought outside."""
         for _ in range(_MOST_STRAYS):
-            errors, forward = self.linear.covariance, self.forward
-            probes = errors.solve(errors.draw(self.random, _PROBES))
-            spread = np.sqrt(sum(forward.rmatvec(probe) ** 2 for probe in probes.T) / _PROBES)
-            residual = errors.solve(errors.centred(self.scan.data.values))
-            scores = forward.rmatvec(residual) / (spread + 1e-300)
-            taken = sum((region.cells.in_bins for region in self.regions), np.zeros(grid.size))
-            scores[taken > forward.tissue.ravel() / 2] = 0
-            if scores.max() < priors.STRAY:
+            if self.regions:
+                self._sample(_ROUGHLY, textures=False)
+                self._refit(3)
+            if (mask := stray_region(self, self.random)) is None:
                 return
-            index = np.array(np.unravel_index(scores.argmax(), grid.shape))
-            centre = point("stray", grid.origin + (index + 0.5) * grid.voxel)
-            ball = Sphere(centre, _STRAY_BINS * max(grid.voxel, 1))
-            inside = ball.contains(*volume.grid.centres()) & (volume.labels > 0)
-            self._add_region(inside & ~np.any([r.cells.mask for r in self.regions], axis=0))
+            self._add_region(mask)
             self._refit(3)

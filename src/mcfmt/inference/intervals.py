@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
@@ -18,9 +18,12 @@ from mcfmt.inference.posterior import Convergence, Draws
 from mcfmt.inference.signal import Signal
 from mcfmt.inference.state import Region
 from mcfmt.scene.region import per_tissue
+from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats, Vector, point
 
-_MOST_R_HAT, _MOST_ERROR = 1.1, 0.02
+_MOST_R_HAT, _MOST_ERROR = 1.05, 0.02
+# Of a region's dye and of its volume, the shares in its border at which the dye is pressed there.
+_DYE_IN_BORDER, _VOLUME_IN_BORDER = 0.85, 0.75
 _SHAPES = 1000  # drawn from the prior, for a detection limit
 
 
@@ -30,6 +33,7 @@ class RegionEstimate:
 
     `photon_noise` is the amount's standard deviation from the Green's functions. `sensitivity` is
     relative to a well-seen place, and `outside` is the region's share beyond the grid.
+    `at_border` says that its dye is pressed against tissue that no region holds.
     """
 
     draws: Draws
@@ -39,6 +43,7 @@ class RegionEstimate:
     photon_noise: float
     sensitivity: float
     outside: float
+    at_border: bool
     lifetime: tuple[float, float, float] | None = None
 
     @property
@@ -88,7 +93,7 @@ def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
     quantiles = ndtri((np.arange(count // RUNS) + 0.5) / (count // RUNS))
     scale = np.exp(spread * random.permuted(np.tile(quantiles, (RUNS, 1)), axis=1).ravel())
     errors, sensitivity, estimates = _errors_by_cause(fit, lumps, solved), _sensitivity(fit), []
-    photons, image = fit.model.find(Photons), fit.yield_image()
+    photons, image, border = fit.model.find(Photons), fit.yield_image(), _border(fit)
     for number, region in enumerate(fit.regions):
         cells, inside, totals = region.cells, lumps.inside[..., number], lumps.totals[:, number]
         centre, least = float(np.median(totals)), _least(fit, region)
@@ -99,12 +104,13 @@ def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
         draws = _scaled(Draws(centre, {k: v * tails for k, v in by_cause.items()}), scale, shares)
         estimate = RegionEstimate(
             draws=draws,
-            convergence=_convergence(totals, draws.values, least, lumps.sweeps),
+            convergence=_convergence(draws.values, least, lumps.sweeps),
             centroid=_centroid(fit, lumps, region),
             least=least,
             photon_noise=photons.error_of(fit, weights[:, number], image) if photons else 0.0,
             sensitivity=float(np.average(sensitivity, weights=cells.in_bins)),
             outside=float(1 - cells.in_bins.sum() / (cells.mask.sum() * cells.fine.voxel**3)),
+            at_border=centre > least and _is_pressed(region, border),
         )
         estimates.append(estimate)
     return estimates
@@ -151,13 +157,25 @@ def _errors_by_cause(fit: ScanFit, lumps: LumpDraws, solved: Floats) -> dict[str
     return {k: np.einsum("dij,dj->di", lumps.roots, lumps.normals @ p) for k, p in parts.items()}
 
 
-def _convergence(sampled: Floats, final: Floats, least: float, sweeps: int) -> Convergence:
-    """R̂ is of the amounts as `sampled`. In the `final` ones, the scale's error hides faults."""
-    runs = sampled.reshape(RUNS, -1)
-    error = error_of_median(final.reshape(RUNS, -1)) / max(abs(float(np.median(final))), least)
-    spread = r_hat(runs)
+def _convergence(values: Floats, least: float, sweeps: int) -> Convergence:
+    runs = values.reshape(RUNS, -1)
+    spread, error = r_hat(runs), error_of_median(runs) / max(abs(float(np.median(runs))), least)
     converged = spread <= _MOST_R_HAT and error <= _MOST_ERROR
     return Convergence("sampler", converged, sweeps, spread, effective_size(runs), error)
+
+
+def _border(fit: ScanFit) -> Mask:
+    """The voxels within a bin of tissue that lies in no region."""
+    volume = fit.scan.volume
+    rest = (volume.labels > 0) & ~np.any([region.cells.mask for region in fit.regions], axis=0)
+    steps = max(round(fit.forward.grid.voxel / volume.grid.voxel), 1)
+    return ndimage.binary_dilation(rest, iterations=steps)
+
+
+def _is_pressed(region: Region, border: Mask) -> bool:
+    shares = region.cells.share_of(border)
+    is_roomy = np.average(shares, weights=region.cells.volumes) < _VOLUME_IN_BORDER
+    return bool(is_roomy and region.shape @ shares > _DYE_IN_BORDER)
 
 
 def _sensitivity(fit: ScanFit) -> Floats:

@@ -21,6 +21,7 @@ from mcfmt.inference.effects.model_error import ModelError
 from mcfmt.inference.effects.near_field import NearField
 from mcfmt.inference.effects.optics import Optics
 from mcfmt.inference.effects.photons import Photons
+from mcfmt.inference.effects.pose import Pose
 from mcfmt.inference.effects.self_absorption import SelfAbsorption
 from mcfmt.inference.effects.shifts import Shifts
 from mcfmt.inference.effects.skin import Skin
@@ -34,6 +35,7 @@ from mcfmt.inference.state import State
 EFFECTS: list[type[Effect]] = [
     Background,  # dye and autofluorescence throughout the body
     Leakage,  # excitation that passes the filter
+    Pose,  # what a baseline in another pose leaves
     NearField,  # light that is not yet diffuse
     Gains,  # each optode's contact
     Optics,  # each tissue's μa and μs′

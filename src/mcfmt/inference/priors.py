@@ -53,10 +53,14 @@ AMOUNT = _assumed("amount, while shapes are fixed", 30, "of what would give all 
     "Vague.")
 AMOUNT_FLOOR = _assumed("amount: end of the 1/|amount| prior", 0.5, "standard errors",
     "A choice. Below it the prior is flat; a wholly flat one takes the noise's best peak for dye.")
-TEXTURE = _assumed("texture", 0.3, "of what would give all the light",
-    "Starts the search by evidence; once a lump is shaped, of a tenth of its amount.")
-STRAY = _assumed("dye outside the regions", 5.5, "standard errors",
-    "A threshold that noise seldom passes in any voxel.")
+TEXTURE = _assumed("unevenness of a region's dye: least", 0.3, "of its level",
+    "A choice: no dye is an even ellipsoid. The evidence may widen it.")
+TEXTURE_LENGTH = _assumed("unevenness of a region's dye: range", 2.5, "mm",
+    "A choice: about the finest detail that diffuse light shows.")
+FIRST_TEXTURE = _assumed("unevenness, before a lump is shaped", 2, "of what gives all the light",
+    "Starts the search by evidence.")
+STRAY = _assumed("dye outside the regions", 5.0, "standard errors",
+    "A threshold that noise seldom passes in any voxel. Such dye is reported if it is detected.")
 
 # The optics, the optodes and the skin
 _assumed("optics (default of uncertain.optics)", Uncertain.optics, "log μa, log μs′",
@@ -99,6 +103,14 @@ UNEVEN = _assumed("background: unevenness", 0.3, "of its level",
     "At each of two scales. Starts the search by evidence.")
 LEAST_UNEVEN = _tuned("background: least unevenness", 0.15, "of its level",
     "Gains hide part of the field, so the data are not trusted to show it smoother.")
+POSE = _assumed("baseline: displacement", 1.0, "mm",
+    "Organs lie elsewhere in each scan. Starts the search by evidence.")
+POSE_LENGTH = _assumed("baseline: range of a displacement", 8.0, "mm",
+    "An organ moves as a whole.")
+POSE_LEVEL = _assumed("baseline: change of level", 0.1, "for each mm of displacement",
+    "An organ's absorption moves with it, and changes its light.")
+POSE_REST = _assumed("baseline: what is not linear in a displacement", 0.5, "relative",
+    "It rests on a rough image and on the last fit.")
 EVEN_IMAGE = _assumed("even dye, when a scan is only screened", 10, "of what gives all the light",
     "Vague.")
 USUAL_DYE = (

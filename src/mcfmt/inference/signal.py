@@ -7,11 +7,11 @@ from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Term
 from mcfmt.inference.state import State
 
-_TEXTURES = 40  # the leading patterns that a region keeps
+_FEWEST_PATTERNS, _CELLS_A_PATTERN = 40, 8  # a region keeps only its texture's leading patterns
 
 
 class Signal(Effect):
-    """A lump of the region's present shape and any amount, and a texture that moves dye about."""
+    """A lump of the region's present shape and any amount, and a texture that makes it uneven."""
 
     name = "shape"
     in_data = "G A Σ (a·lump + texture), p(a) ∝ 1/|a|, for each region"
@@ -19,17 +19,20 @@ class Signal(Effect):
 
     def terms(self, state: State) -> dict[str, Term]:
         terms, weights = {}, 1 / state.noise.sizes
-        for region in state.regions:
-            columns, volumes = state.columns(region), region.cells.volumes
-            signal = columns @ region.shape
+        for number, region in enumerate(state.regions):
+            columns, shape = state.columns(region), region.shape
+            signal = columns @ shape
             # The amount whose light would match the data's.
             size = np.sqrt(len(signal)) / (np.linalg.norm(signal * weights) + 1e-150)
             terms[region.lump] = Term(signal[:, None], priors.AMOUNT * size)
-            where = (region.shape + volumes / volumes.sum()) / 2
-            texture = (columns - (columns @ where)[:, None]) * np.sqrt(where)
+            # It moves dye about within the lump, and adds none.
+            texture = ((columns - signal[:, None]) * shape) @ region.cells.field
             weighted = texture * weights[:, None]
-            leading = np.linalg.eigh(weighted.T @ weighted)[1][:, -_TEXTURES:]
-            if state.draws:  # once the lump is shaped, a texture has to earn its width
-                size = abs(state.linear.coefficients[region.lump][0]) / 10 + 1e-6 * size
-            terms[region.texture] = Term(texture @ leading, priors.TEXTURE * size, least=0)
+            count = max(_FEWEST_PATTERNS, len(shape) // _CELLS_A_PATTERN)
+            patterns = texture @ np.linalg.eigh(weighted.T @ weighted)[1][:, -count:]
+            if state.draws and number < len(state.draws.shares):
+                amount = np.mean(np.abs(state.draws.amounts[:, number]))
+                terms[region.texture] = Term(patterns, *2 * [priors.TEXTURE * amount])
+            else:  # until the lump is shaped, this stands in for all of its detail
+                terms[region.texture] = Term(patterns, priors.FIRST_TEXTURE * size, least=0)
         return terms

@@ -91,6 +91,10 @@ def check_region(name: str, estimate: "RegionEstimate", unit: Unit) -> Check:
     if estimate.outside > 0.01:
         text = f"{estimate.outside:.0%} of it lies outside region.box, and is not counted"
         return Check(check, "warn", f"{text}; enlarge the box")
+    if estimate.at_border:
+        text = "its dye lies against its border, and some may lie beyond"
+        cure = f"enlarge it around {show(np.round(estimate.centroid, 1))}"
+        return Check(check, "warn", f"{text}; {cure}")
     return Check(check, "ok", f"it is seen, down to {unit.of(estimate.least)} above the background")
 
 

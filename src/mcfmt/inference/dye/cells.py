@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mcfmt.errors import InputError
 from mcfmt.inference.dye.lump import Lump
+from mcfmt.inference.priors import TEXTURE_LENGTH
 from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.region import integrate
@@ -84,13 +85,23 @@ class Cells:
     def lump(self) -> Lump:
         return Lump.over(self.centres, self.volumes, self._clusters[1])
 
+    @cached_property
+    def field(self) -> Floats:
+        """[cell, cell]: it turns standard normals into a rough field of unit variance."""
+        distances = np.linalg.norm(self.centres[:, None] - self.centres, axis=2)
+        return np.linalg.cholesky(np.exp(-distances / TEXTURE_LENGTH))
+
     def within(self, other: "Cells") -> Floats:
         """The share of each cell that lies in another region too."""
         if other is self:
             return np.ones(len(self.volumes))
         if not (both := self.mask & other.mask).any():
             return np.zeros(len(self.volumes))
-        return self._per_cell(self._per_bin(both)) / self.volumes
+        return self.share_of(both)
+
+    def share_of(self, voxels: Mask) -> Floats:
+        """The share of each cell that these voxels fill."""
+        return self._per_cell(self._per_bin(self.mask & voxels)) / self.volumes
 
     def image(self, amounts: Floats, tissue: Floats) -> Floats:
         """The flat yield, as a mean over each bin's `tissue`, of these amounts in the cells."""

@@ -1,7 +1,7 @@
 """The sampler's compiled loops. They share one file, since Numba's cache watches only one.
 
-A region's shape is [lump, parameter], of standard normals. Its signal is a short vector in an
-orthonormal basis of what that region can do to the whitened data.
+A region's shape is [lump, parameter]: standard normals, and last a uniform number for the weight.
+Its signal is a short vector, in an orthonormal basis of what it can do to the whitened data.
 """
 
 from math import erfc, exp, log, sqrt
@@ -18,7 +18,7 @@ Array = Any  # Numba's arrays
 Random = np.random.Generator
 
 LUMPS, RUNGS = 4, 16
-# A lump's parameters: three of its centre, its size, its stretch, six of distortion, and two more.
+# A lump's parameters: its centre (three), size, stretch, distortion (six), core and weight.
 _SIZE, _STRETCH, _HOLLOW, _WEIGHT, PARAMETERS = 3, 4, 11, 12, 13
 # A move changes the parameters from the first of a pair up to the second.
 _MOVES = (
@@ -31,7 +31,7 @@ _MOVES = (
 )
 _LEAST_PEAK = 0.05  # of a lump's profile. With less, it lies beside its region.
 _WIDEST_CORE = 0.9  # of a hollow lump's radius
-_COOLING, _HOTTEST = 0.4, 6.0  # from one rung's power to the next; the log likelihood at the last
+_COOLING, _HOTTEST = 0.45, 20.0  # each rung's power over the last's; the top's log likelihood
 RIDGE = 1e-7
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
@@ -75,9 +75,17 @@ def _scales(s: Array) -> Scales:
 
 
 @_compiled
-def _weight(normal: float, lump: int, prior: Scales) -> float:
+def _weight(uniform: float, lump: int, prior: Scales) -> float:
     """Exponential, so that all shares are as likely. Any lump but the first is mostly absent."""
-    return max(-log(_above(normal) / (prior.further if lump else 1.0) + 1e-300), 0.0)
+    return max(-log(uniform / (prior.further if lump else 1.0) + 1e-300), 0.0)
+
+
+@_compiled
+def _norm(signal: Array, rank: int) -> float:
+    square = 1e-200
+    for j in range(rank):
+        square += signal[j] * signal[j]
+    return sqrt(square)
 
 
 @_inlined
@@ -149,8 +157,9 @@ def draw(shapes: Array, cells: Array, scales: Array, random: Random) -> None:
     for shape in shapes:
         lump = 0
         while lump < LUMPS:
-            for i in range(PARAMETERS):
+            for i in range(_WEIGHT):
                 shape[lump, i] = random.standard_normal()
+            shape[lump, _WEIGHT] = random.random()
             is_there = _weight(shape[lump, _WEIGHT], lump, prior) > 0
             misses = is_there and not _fill(shape[lump], lump, prior, cells, len(dye), dye)
             lump = 0 if misses else lump + 1
@@ -206,9 +215,7 @@ def _mix(weights: Array, parts: Array, rank: int, signal: Array) -> None:
 def _score(signal: Array, rank: int, given: Array, shrink: float) -> float:
     """The log likelihood of a region's shape, with all amounts integrated out. The last row of
     `given` is the data that the other regions leave, and the rest span what those can mimic."""
-    square = 1e-200
-    for j in range(rank):
-        square += signal[j] * signal[j]
+    square = _norm(signal, rank) ** 2
     precision, product = square * (1 + shrink), 0.0
     for row in range(len(given)):
         precision -= product * product
@@ -315,9 +322,13 @@ def _walk(
         keep = sqrt(1 - step * step)
         for i in range(PARAMETERS):
             new[i] = shape[lump, i]
-        for i in range(first, end):
+        for i in range(first, min(end, _WEIGHT)):
             new[i] = keep * new[i] + step * random.standard_normal()
-        weight = _weight(new[_WEIGHT], lump, prior) if end > _WEIGHT else before
+        weight, odds = before, 0.0
+        if end > _WEIGHT:
+            stride = step if random.random() < 0.5 or not lump else step * prior.further
+            new[_WEIGHT] = 1 - abs(1 - (new[_WEIGHT] + stride * random.standard_normal()) % 2)
+            weight = _weight(new[_WEIGHT], lump, prior)
         if weight and not before:  # nothing has held an absent lump's other parameters
             for i in range(_WEIGHT):
                 new[i] = random.standard_normal()
@@ -327,10 +338,14 @@ def _walk(
             is_reshaped = weight > 0 and (first < _WEIGHT or not before)
             if is_reshaped and not _light(new, lump, problem, k, dye, parts[lump]):
                 continue
+            if end <= _WEIGHT:  # the lump keeps its light, which the data fix better than its dye
+                ratio = _norm(kept, rank) / _norm(parts[lump], rank)
+                weight, odds = before * ratio, log(ratio) + before * (1 - ratio)
+                new[_WEIGHT] *= exp(before - weight)
             weights[lump] = weight
             _mix(weights, parts, rank, signal)
             proposed = _score(signal, rank, given, shrink)
-            if not power * (proposed - score) > -random.standard_exponential():
+            if not power * (proposed - score) + odds > -random.standard_exponential():
                 weights[lump] = before
                 for j in range(rank):
                     parts[lump, j] = kept[j]

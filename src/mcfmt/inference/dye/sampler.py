@@ -19,12 +19,12 @@ from mcfmt.inference.dye.lump import Lump
 from mcfmt.scene.vectors import Floats
 
 RUNS = 8
-_MOVES = 24  # tried on each rung in a sweep
+_MOVES = 32  # tried on each rung in a sweep
 _FIRST_SWEEPS = 8
 _LANES = 32  # arrays of a multiple of this length leave the vector loops no remainder
 _LOST_SIGNAL = 0.2  # the χ² of a region's light that its basis may lack
-# Half of what the check allows, since runs that happen to agree end the sampling.
-_AIMED_ERROR, _AIMED_R_HAT = 0.01, 1.025
+# Well under what the check allows, since runs that happen to agree end the sampling.
+_AIMED_ERROR, _AIMED_R_HAT = 0.0125, 1.1
 _DETECTED = 4  # standard errors: about the detection limit
 
 
