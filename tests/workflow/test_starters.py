@@ -40,7 +40,7 @@ def test_a_starter_comes_with_its_files_and_overwrites_none(tmp_path):
         write_example("laser", tmp_path / "other.yaml")
 
 
-@pytest.mark.parametrize("name", ["fibres", "stage", "pulsed"])
+@pytest.mark.parametrize("name", ["ct", "fibres", "stage", "pulsed"])
 def test_each_instruments_starter_is_offered_and_sound(tmp_path, name):
     assert name in mcfmt("init", "--help")
     assert f"| `{name}` |" in (ROOT / "docs/tutorial.md").read_text()
@@ -63,7 +63,7 @@ def test_the_tutorial_gives_what_it_says_and_the_notebook_follows_it(tmp_path):
     assert "control: no dye detected above the background" in printed
     assert "warn" not in printed.lower()
     named = re.findall(r"`(results/\S+|\S+\.(?:png|csv|gz))`", page)
-    assert len(named) == 8
+    assert len(named) == 7
     assert [path for path in named if not (tmp_path / "my-scan" / path).exists()] == []
 
     notebook = nbformat.read(ROOT / "examples/amounts.ipynb", as_version=4)
@@ -75,7 +75,8 @@ def test_the_tutorial_gives_what_it_says_and_the_notebook_follows_it(tmp_path):
 
 
 @pytest.mark.long
-def test_the_starter_for_a_rotating_stage_finds_its_dye(tmp_path):
-    mcfmt("init", "--example", "stage", cwd=tmp_path)
+@pytest.mark.parametrize("name", ["fibres", "stage"])
+def test_the_starters_with_a_segmentation_find_their_dye(tmp_path, name):
+    mcfmt("init", "--example", name, cwd=tmp_path)
     assert "warn" not in mcfmt("run", cwd=tmp_path).lower()
     assert_finds_the_dye(tmp_path / "results/study")
