@@ -50,7 +50,7 @@ def test_the_slopes_match_differences(response):
         )
     for name, ways, step, slopes_of in changes:
         ends = [response.stated.perturbed(**{name: way}) for way in ways]
-        for light in (lambda x: x.excitation(pairs), lambda x: x.fluorescence(image, pairs)):
+        for light in (lambda x: x.excitation(pairs), lambda x: x.glow(image, pairs).slopes):
             change = np.log(light(ends[0]).light / light(ends[1]).light) / 2
             expected = step @ slopes_of(light(response.stated)).reshape(len(step), -1)
             # A shift within one linear element has a slope of its own.

@@ -119,7 +119,7 @@ def test_a_skin_that_is_leakier_than_stated_is_fitted_and_not_taken_for_scatteri
     )
     result = rod.result(data, replace(EXACT, optics=0.1))
     assert result.fit.optical.perturbation.skin > 0.15
-    assert sound.fit.optical.perturbation.skin == 0
+    assert abs(sound.fit.optical.perturbation.skin) < 0.05
     found = result.amounts
     assert deviations(found.regions["lesion"], 0.01) < 3
     assert found.regions["lesion"].amount == pytest.approx(0.01, rel=0.15)

@@ -16,7 +16,8 @@ from mcfmt.inference import model, priors
 from mcfmt.inference.amounts import amounts_in, posed
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Term
-from mcfmt.inference.scan import Role, Scan
+from mcfmt.inference.roles import Role
+from mcfmt.inference.scan import Scan
 from mcfmt.operators.model import ForwardModel
 
 

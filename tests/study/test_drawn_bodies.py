@@ -81,6 +81,23 @@ def test_the_outlines_lie_on_the_ct(plan):
     assert {"spot", "sources", "lung"} <= {row["series"] for row in numbers.plotted(figure)}
 
 
+def test_the_fitted_absorption_is_drawn_beside_the_stated(plan):
+    anatomy, grid = plan.first_anatomy, plan.region
+    body, _, lung = (tissue.excitation.mua for tissue in anatomy.tissues)
+    fitted = np.broadcast_to(body * np.where(grid.centres()[0] > 10, 2, 1), grid.shape)
+    rows = list(numbers.plotted(drawing.draw_absorption(anatomy, fitted, grid, "title")))
+
+    def shown(name, x, y):
+        own = [row for row in rows if f": {name}, z" in row["panel"] and not row["series"]]
+        at = (x, y) if own[0]["x_axis"][0] == "x" else (y, x)
+        return min(own, key=lambda row: np.hypot(row["x"] - at[0], row["y"] - at[1]))["value"]
+
+    assert [shown("stated", 8, 13), shown("stated", 15, 11)] == pytest.approx([lung, body])
+    assert shown("fitted", 15, 11) == pytest.approx(2 * body)
+    assert shown("fitted / stated", 8, 13) == pytest.approx(body / lung)
+    assert {"skin", "bone", "lung"} <= {row["series"] for row in rows}
+
+
 def test_the_labels_lie_on_the_ct_as_itk_reads_them(folder):
     labels = sitk.ReadImage(folder / "labels.nii.gz")
     assert labels.GetPixelID() == sitk.sitkUInt8

@@ -65,7 +65,7 @@ def test_a_scan_gives_amounts_and_a_mirrored_one_fails_its_check(study, tmp_path
     assert (results / "main/mc/yield_sd.nii.gz").exists()
     draws = load(results / "main/mc/posterior.h5")["=lesion"]
     assert draws.interval() == pytest.approx((amount, low, high), rel=1e-4)
-    assert "<td>error of the model</td><td>0.03</td>" in (results / "report.html").read_text()
+    assert "<td>error of the model</td><td>0.02</td>" in (results / "report.html").read_text()
 
     write_scan(tmp_path / "scan.csv", rod.scan(), lambda name: (int(name) + 9) % 20 + 1)
     assert "geometry: fail" in mcfmt("check", path, cwd=tmp_path)

@@ -70,6 +70,7 @@ rule fit_body:
         ),
         findings="<results>/{case}/{method}/fitted.json",
         posterior="<results>/{case}/{method}/posterior.h5",
+        mua=branch(study.uncertainty.optics, "<results>/{case}/{method}/mua.nii.gz"),
     log:
         "<results>/logs/{case}/{method}/fit_body.log",
     conda:
@@ -83,6 +84,7 @@ rule fit_body:
             "amounts",
             "study.dye",
             "study.dyes",
+            "world",
             fitting=derived.fitting,
             scale=derived.stated_scale,
             bands=lambda plan, case: plan.band_tissues(case),

@@ -41,12 +41,15 @@ def shown_of_case(plan):
             "lifetime": keys.reconstruction.lifetime,
             "dyes_figure": keys.dyes,
             "figures": True,
+            "absorption_figure": keys.fits_body and study.uncertainty.optics,
             "noise": method in plan.folders,
             "region_fit": keys.region_fit,
             "concentration": keys.calibration,
             "sweep": keys.reconstruction.sweep and keys.targets,
         }
         shown += outputs(wanted, case=case, method=method)
+        if wanted["absorption_figure"]:  # for the viewer, which opens with the first map
+            shown.append(rules.absorption_figure.input.mua.format(case=case, method=method))
     return shown
 
 

@@ -51,6 +51,28 @@ rule figures:
         "../scripts/figures.py"
 
 
+rule absorption_figure:
+    """A body's stated and fitted absorption."""
+    input:
+        anatomy="<results>/{case}/anatomy.h5",
+        mua="<results>/{case}/{method}/mua.nii.gz",
+    output:
+        figure=figure("fitted_absorption_{case}_{method}"),
+    log:
+        "<results>/logs/{case}/{method}/absorption_figure.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        settings=uses(
+            "region",
+            ignored=lambda plan, method: derived.fitting(plan, method).ignored,
+            title=lambda plan, case: f"{study.name}, {case}",
+        ),
+    script:
+        "../scripts/absorption_figure.py"
+
+
 rule comparison:
     """A case's images by each method, side by side."""
     input:

@@ -1,4 +1,5 @@
 from mcfmt.jobs.job import running
+from mcfmt.jobs.products import Map
 from mcfmt.pipeline import loading
 from mcfmt.pipeline.quantifying import fit_scan
 from mcfmt.pipeline.unmixing import unmix_scan
@@ -10,4 +11,5 @@ with running(snakemake) as job:
     else:
         truth = used.truth.get("") if used.dye else None
         results = fit_scan(*given, used.amounts, used.fitting, loading.scale(job), truth)
-    job.save(*results)
+    mua = Map(results.mua, results.factors.excitation.grid, "fitted mua in 1/mm", used.world)
+    job.save(*results[:-1], mua)

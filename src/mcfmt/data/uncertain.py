@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from mcfmt.errors import number
 
-MOST_OPTICS, MOST_SHIFT, MOST_REGIONS = 1.0, 2.0, 30
+MOST_OPTICS, MOST_SHIFT, MOST_MOVE, MOST_REGIONS = 1.0, 2.0, 3.0, 30
+ATLAS_ERROR = 1.25  # mm along each axis, of the borders of an atlas's organs
 FEWEST_PAIRS = 8  # from which to tell the noise
 FEWEST_TO_SCREEN = 20  # an image of any shape leaves fewer pairs no residual to judge by
 
@@ -14,7 +15,11 @@ class Uncertain:
     """`optics` is the standard deviation of each tissue's log μa and log μs′, and `optodes` that
     of an optode's place along the surface, in mm. `background` allows dye and autofluorescence
     throughout the body, and `leakage` excitation that passes the filter. With uncertain optics,
-    `skin` lets the loss through the surface be fitted too, if the excitation calls for that.
+    `skin` lets the loss through the surface be fitted too, if the excitation calls for that, and
+    `uneven` is the deviation of log μa within a tissue, from which its estimate starts.
+
+    `organs` is the deviation in mm of the places of tissues' borders, as when an atlas gave them.
+    The tissues whose labels are in `fixed` lie where they are stated.
 
     The defaults are those of a real scan. Give 0 or False for what is known exactly.
     """
@@ -24,10 +29,15 @@ class Uncertain:
     background: bool = True
     leakage: bool = True
     skin: bool = True
+    uneven: float = 0.2
+    organs: float = 0.0
+    fixed: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         number("optics", self.optics, least=0, most=MOST_OPTICS)
         number("optodes", self.optodes, least=0, most=MOST_SHIFT)
+        number("uneven", self.uneven, least=0, most=MOST_OPTICS)
+        number("organs", self.organs, least=0, most=MOST_MOVE)
 
 
-EXACT = Uncertain(optics=0.0, optodes=0.0, background=False, leakage=False)
+EXACT = Uncertain(optics=0.0, optodes=0.0, background=False, leakage=False, uneven=0.0)

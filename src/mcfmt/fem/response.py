@@ -10,25 +10,23 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from mcfmt.data.greens import Factors
-from mcfmt.fem.elements import Mesh
-from mcfmt.fem.loads import LEAST_TRANSPORT, transport_coefficient, weighted_points
+from mcfmt.fem.loads import transport_coefficient
+from mcfmt.fem.nodes import Field, Nodes
+from mcfmt.fem.optodes import Optodes
 from mcfmt.fem.slabs import Slabs
-from mcfmt.fem.solve import Diffusion, absorption_matrix, delay_matrix, leak_matrix
+from mcfmt.fem.solve import Diffusion
+from mcfmt.fem.tissues import NodeSlopes, Pairs, Tissues
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Optode
 from mcfmt.scene.region import bin_of_each_voxel
-from mcfmt.scene.vectors import Floats, transverse_axes
+from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
-
-Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]  # each one's source and detector
 
 _CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
 _LARGEST_RATIO = 100.0
-_DEPTH_STEP = 0.3  # in log μs′
 _FADING = 0.1  # 1/ns; it shortens a delay by under 1%
 
 
@@ -37,13 +35,15 @@ class Perturbation:
     """`optics[wavelength, tissue]` holds the changes of log μa and log μs′, at excitation and at
     emission. Each role's `shifts` are in mm along its optodes' `transverse_axes`. `absorption` is
     the dye's μa in each bin, at both wavelengths. `skin` is the change in the log of the surface's
-    loss. `fading` weights the light of each time t by exp(−fading · t), in 1/ns."""
+    loss. `fading` weights the light of each time t by exp(−fading · t), in 1/ns.
+    The `field` holds at both wavelengths."""
 
     optics: Floats
     shifts: Sequence[Floats]
     absorption: Floats | None = None
     skin: float = 0.0
     fading: float = 0.0
+    field: Field | None = None
 
 
 class Slopes(NamedTuple):
@@ -56,97 +56,6 @@ class Slopes(NamedTuple):
     def less(self, other: "Slopes") -> "Slopes":
         """With the slopes of this light's ratio to the other."""
         return Slopes(self.light, self.optics - other.optics, self.shifts - other.shifts)
-
-
-class _Tissues:
-    """One wavelength's equation, as a sum over the tissues."""
-
-    def __init__(self, volume: Volume, mesh: Mesh, labels: Sequence[int]) -> None:
-        self.volume, self.mesh, self.labels = volume, mesh, labels
-        media, self.leak = [volume.media[k] for k in labels], leak_matrix(volume, mesh)
-        self.stated = np.array([(medium.mua, medium.musp) for medium in media])
-        self._parts = []
-        for label, medium in zip(labels, media, strict=True):
-            squares = (volume.labels == label) * medium.n**2
-            self._parts.append((absorption_matrix(mesh, squares), mesh.stiffness(squares / 3)))
-
-    def transport(self, logs: Floats) -> Floats:
-        return np.maximum((self.stated * np.exp(logs)).sum(axis=1), LEAST_TRANSPORT)
-
-    def weighted(self, values: Floats) -> sparse.csr_array:
-        return absorption_matrix(self.mesh, values * self.volume._per_voxel(lambda m: m.n**2))
-
-    def solver(self, logs: Floats, absorption: Floats | None, skin: float, fading: float) -> Slabs:
-        matrix = self.leak * np.exp(skin)
-        matrix = matrix + fading * delay_matrix(self.volume, self.mesh) if fading else matrix
-        matrix = matrix if absorption is None else matrix + self.weighted(absorption)
-        each = self._parts, self.stated * np.exp(logs), self.transport(logs)
-        for (mass, stiffness), (mua, _), transport in zip(*each, strict=True):
-            matrix = matrix + mua * mass + stiffness / transport
-        return Slabs(matrix, self.mesh.nodes)
-
-    def slopes(self, logs: Floats, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
-        """[tissue, μa or μs′, pair]: −adjoint · ∂K · forward."""
-        slopes = []
-        each = self._parts, self.stated * np.exp(logs), self.transport(logs)
-        for parts, (mua, musp), transport in zip(*each, strict=True):
-            at = np.flatnonzero(parts[0].diagonal())
-            absorbed, spread = (((p[at] @ forward.T).T @ adjoint[:, at].T)[pairs] for p in parts)
-            spread = spread / transport**2
-            slopes.append([mua * (spread - absorbed), musp * spread])
-        return np.array(slopes)
-
-
-class _Optodes:
-    """Points one transport length inside, which follow the shifts and the scattering."""
-
-    def __init__(self, body: _Tissues, optodes: Sequence[Optode]) -> None:
-        volume, self._body, self.count = body.volume, body, len(optodes)
-        self._step = body.mesh.factor * volume.grid.voxel / 2
-        points = [
-            (number, *each)
-            for number, optode in enumerate(optodes)
-            for each in weighted_points(volume, optode, 2 * self._step, as_beam=True)
-        ]
-        self._optode, self._points, self._weights = map(np.array, zip(*points, strict=True))
-        frames = [
-            [o.axis, *transverse_axes(o.axis)] if o.axis else np.zeros((3, 3)) for o in optodes
-        ]
-        self._frames = np.array(frames)[self._optode]
-        labels = volume._labels_at(volume.grid.coordinates(self._points))
-        self._tissue = np.searchsorted(body.labels, labels)
-        # In a clear tissue light has no depth at which it turns diffuse.
-        turbid = volume._per_voxel(transport_coefficient).max(initial=0) / 10
-        self._sinks = (labels > 0) & (body.stated.sum(axis=1)[self._tissue] > turbid)
-
-    def loads(self, logs: Floats, shifts: Floats, only: NDArray | None = None) -> sparse.csr_array:
-        body = self._body
-        sunk = (1 / body.transport(logs) - 1 / body.transport(0 * logs))[self._tissue] * self._sinks
-        moves = np.column_stack([sunk, shifts[self._optode]])
-        points = self._points + np.einsum("pk,pkx->px", moves, self._frames)
-        entries = self._weights * (1 if only is None else only), (self._optode, range(len(points)))
-        sums = sparse.csr_array(entries, (self.count, len(points)))
-        return sums @ body.mesh.at_points(body.volume.grid.coordinates(points))
-
-    def slopes(
-        self, logs: Floats, shifts: Floats, partners: Floats, pairs: Pairs
-    ) -> tuple[Floats, Floats]:
-        """Of loads · partners, for pairs (optode, partner): by the optics and the shifts."""
-
-        def read(change: sparse.csr_array) -> Floats:
-            return (change @ partners.T)[pairs]
-
-        by_optics, step = np.zeros((*logs.shape, len(pairs[0]))), np.array([0, _DEPTH_STEP])
-        for tissue in np.unique(self._tissue):
-            more, less = (
-                self.loads(logs + s, shifts, self._tissue == tissue) for s in (step, -step)
-            )
-            by_optics[tissue, 1] = read(more - less) / (2 * _DEPTH_STEP)
-        by_shifts = [
-            read(self.loads(logs, shifts + way) - self.loads(logs, shifts - way)) / (2 * self._step)
-            for way in self._step * np.eye(2)
-        ]
-        return by_optics, np.array(by_shifts)
 
 
 def _solved(solver: Slabs, loads: sparse.csr_array | Floats) -> Floats:
@@ -179,17 +88,24 @@ class Response:
             bin_of_each_voxel(excitation.grid, region),
         )
         mesh = self._equation.mesh
-        self._excitation = _Tissues(excitation, mesh, self.labels)
+        self.nodes = Nodes(mesh, excitation.labels, self.labels)
+        self._excitation = Tissues(excitation, mesh, self.labels)
         self._emission = (
-            self._excitation if emission is excitation else _Tissues(emission, mesh, self.labels)
+            self._excitation if emission is excitation else Tissues(emission, mesh, self.labels)
         )
         self._placed = sources, detectors
-        self._sources = _Optodes(self._excitation, sources)
-        self._detectors = _Optodes(self._excitation, detectors)
+        self._sources = Optodes(self._excitation, sources)
+        self._detectors = Optodes(self._excitation, detectors)
         self.none = Perturbation(
             np.zeros((2, len(self.labels), 2)),
             [np.zeros((len(placed), 2)) for placed in self._placed],
         )
+
+    @cached_property
+    def node_means(self) -> sparse.csr_array:
+        """[bin, node]: from values at the `nodes` to their mean over each bin's tissue."""
+        sums = self._equation.integrals["detector"][:, self.nodes.numbers]
+        return sparse.diags_array(_inverse(sums.sum(axis=1))) @ sums
 
     def on_voxels(self, image: Floats) -> Floats:
         return np.append(image, 0)[self._bins]
@@ -224,23 +140,43 @@ class Fields:
     def __init__(self, response: Response, perturbation: Perturbation) -> None:
         self._of, self.perturbation = response, perturbation
         self._excitation_of: tuple[Pairs, Slopes] | None = None
+        self._by_field_of: tuple[Pairs, Floats] | None = None
+
+    @property
+    def shares(self) -> Floats:
+        return self._of.nodes.shares
 
     def perturbed(self, **changes: Any) -> "Fields":
         return Fields(self._of, replace(self.perturbation, **changes))
 
-    def _solver(self, body: _Tissues, wavelength: int) -> Slabs:
+    def plain(self) -> "Fields":
+        """This body with even tissues, and with its optodes unshifted."""
+        field = (own := self.perturbation.field) and own._replace(logs=0 * own.logs)
+        return self.perturbed(field=field, shifts=self._of.none.shifts)
+
+    @cached_property
+    def _bodies(self) -> list[Tissues]:
+        lit, seen = self._of._excitation, self._of._emission
+        if not (field := self.perturbation.field):
+            return [lit, seen]
+        changed = lit.in_field(field, self._of.nodes)
+        return [changed, seen.like(changed) or seen.in_field(field, self._of.nodes)]
+
+    def _solver(self, wavelength: int) -> Slabs:
         dye = self.perturbation.absorption
         absorption = None if dye is None else self._of.on_voxels(dye[wavelength])
         at = self.perturbation
-        return body.solver(at.optics[wavelength], absorption, at.skin, at.fading)
+        return self._bodies[wavelength].solver(
+            at.optics[wavelength], absorption, at.skin, at.fading
+        )
 
     @cached_property
     def _excitation_solver(self) -> Slabs:
-        return self._solver(self._of._excitation, 0)
+        return self._solver(0)
 
     @cached_property
     def _emission_solver(self) -> Slabs:
-        return self._solver(self._of._emission, 1)
+        return self._solver(1)
 
     @cached_property
     def _forward(self) -> Floats:
@@ -256,7 +192,7 @@ class Fields:
         return _solved(self._emission_solver, self._readers(1))
 
     @cached_property
-    def _collected(self) -> Floats:
+    def collected(self) -> Floats:
         return (self._readers(0) @ self._forward.T).T
 
     @cached_property
@@ -268,30 +204,37 @@ class Fields:
             return self._excitation_of[1]
         adjoint, optics = self._excitation_adjoint, self.perturbation.optics
         bulk = np.zeros((*optics.shape, len(pairs[0])))
-        bulk[0] = self._of._excitation.slopes(optics[0], self._forward, adjoint, pairs)
-        slopes = self._slopes(self._collected[pairs], bulk, adjoint, self._forward, 0, pairs)
+        bulk[0] = self._bodies[0].slopes(optics[0], self._forward, adjoint, pairs)
+        slopes = self._slopes(self.collected[pairs], bulk, adjoint, self._forward, 0, pairs)
         self._excitation_of = pairs, slopes
         return slopes
 
+    @cached_property
+    def _by_nodes(self) -> list[NodeSlopes]:
+        each = zip(self._bodies, self.perturbation.optics, strict=True)
+        return [body.by_nodes(logs, self._of.nodes) for body, logs in each]
+
+    def _by_field(self, band: int, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
+        if not (field := self.perturbation.field):
+            return np.zeros((len(pairs[0]), 0))
+        return self._by_nodes[band].of_pairs(forward, adjoint, pairs, field.modes)
+
+    def excitation_by_field(self, pairs: Pairs) -> Floats:
+        """[pair, mode]: the slopes of the log excitation by the field's weights."""
+        if not (self._by_field_of and self._by_field_of[0] is pairs):
+            slopes = self._by_field(0, self._forward, self._excitation_adjoint, pairs)
+            self._by_field_of = pairs, slopes * _inverse(self.collected[pairs])[:, None]
+        return self._by_field_of[1]
+
     def excitation_by_skin(self, pairs: Pairs) -> Floats:
         """The slope of each pair's log excitation."""
-        light = self._collected[pairs]
+        light = self.collected[pairs]
         leak = self._of._excitation.leak * np.exp(self.perturbation.skin)
         lost = ((self._forward @ leak) @ self._excitation_adjoint.T)[pairs]
-        return np.divide(-lost, light, out=np.zeros(len(light)), where=light > 0)
+        return -lost * _inverse(light)
 
-    def fluorescence(self, image: Floats, pairs: Pairs) -> Slopes:
-        """Of the yield `image`, which is nowhere negative."""
-        of, optics = self._of, self.perturbation.optics
-        dye = of._excitation.weighted(of.on_voxels(image))
-        emitted = _solved(self._emission_solver, self._forward @ dye)
-        adjoint = _solved(self._excitation_solver, self._adjoint @ dye)
-        bulk = [
-            of._excitation.slopes(optics[0], self._forward, adjoint, pairs),
-            of._emission.slopes(optics[1], emitted, self._adjoint, pairs),
-        ]
-        light = (self._readers(1) @ emitted.T).T[pairs]
-        return self._slopes(light, np.array(bulk), adjoint, emitted, 1, pairs)
+    def glow(self, image: Floats, pairs: Pairs) -> "Glow":
+        return Glow(self, image, pairs)
 
     def fluorescence_over(self, other: "Fields", image: Floats, pairs: Pairs) -> Floats:
         dye = self._of._excitation.weighted(self._of.on_voxels(image))
@@ -304,13 +247,13 @@ class Fields:
     def delay(self, image: Floats | None, pairs: Pairs) -> Floats:
         """The mean time in ns: of this yield's light, or of the excitation."""
         if image is None:
-            return np.log(_ratio(self._collected, self._faded._collected)[pairs]) / _FADING
+            return np.log(_ratio(self.collected, self._faded.collected)[pairs]) / _FADING
         return np.log(self.fluorescence_over(self._faded, image, pairs)) / _FADING
 
     def delays(self, image: Floats | None, pairs: Pairs) -> Slopes:
         """The `delay`, and its slopes."""
         whole, faded = (
-            fields.excitation(pairs) if image is None else fields.fluorescence(image, pairs)
+            fields.excitation(pairs) if image is None else fields.glow(image, pairs).slopes
             for fields in (self, self._faded)
         )
         slopes = ((a - b) / _FADING for a, b in zip(whole[1:], faded[1:], strict=True))
@@ -326,12 +269,12 @@ class Fields:
         )
         bulk[0] += entering
         bulk[band] += leaving
-        inverse = np.divide(1, light, out=np.zeros(len(light)), where=light > 0)
+        inverse = _inverse(light)
         return Slopes(light, bulk * inverse, np.array([sources, detectors]) * inverse)
 
     def excitation_ratio(self) -> Floats:
         """[source, detector], over that in the stated body."""
-        return _ratio(self._collected, self._of.stated._collected)
+        return _ratio(self.collected, self._of.stated.collected)
 
     @cached_property
     def fluences(self) -> list[Floats]:
@@ -355,6 +298,48 @@ class Fields:
                 changed["collected"] = greens.collected * self.excitation_ratio()
             carried.append(replace(greens, **changed))
         return Factors(*carried)
+
+
+class Glow:
+    """The light of a yield, which is nowhere negative, and the slopes of its logarithm."""
+
+    def __init__(self, fields: Fields, image: Floats, pairs: Pairs) -> None:
+        self._in, self._pairs = fields, pairs
+        dye = fields._of._excitation.weighted(fields._of.on_voxels(image))
+        self._emitted = _solved(fields._emission_solver, fields._forward @ dye)
+        self._adjoint = _solved(fields._excitation_solver, fields._adjoint @ dye)
+        self.light = (fields._readers(1) @ self._emitted.T).T[pairs]
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        fields, pairs = self._in, self._pairs
+        (lit, seen), optics = fields._bodies, fields.perturbation.optics
+        bulk = [
+            lit.slopes(optics[0], fields._forward, self._adjoint, pairs),
+            seen.slopes(optics[1], self._emitted, fields._adjoint, pairs),
+        ]
+        return fields._slopes(self.light, np.array(bulk), self._adjoint, self._emitted, 1, pairs)
+
+    def by_field(self) -> Floats:
+        """[pair, mode]."""
+        fields, pairs = self._in, self._pairs
+        slopes = fields._by_field(0, fields._forward, self._adjoint, pairs)
+        slopes += fields._by_field(1, self._emitted, fields._adjoint, pairs)
+        return slopes * _inverse(self.light)[:, None]
+
+    def summed_by_field(self, weights: Floats) -> Floats:
+        """`weights` @ `by_field()`, at a small part of its cost."""
+        fields, shape = self._in, (len(self._emitted), len(self._adjoint))
+        if not (field := fields.perturbation.field):
+            return np.zeros(0)
+        table = sparse.csr_array((weights * _inverse(self.light), self._pairs), shape).toarray()
+        lit, seen = fields._by_nodes
+        slopes = lit.summed(fields._forward, table @ self._adjoint, field.modes)
+        return slopes + seen.summed(self._emitted, table @ fields._adjoint, field.modes)
+
+
+def _inverse(light: Floats) -> Floats:
+    return np.divide(1, light, out=np.zeros(len(light)), where=light > 0)
 
 
 def _ratio(now: Floats, before: Floats) -> Floats:

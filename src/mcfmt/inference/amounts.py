@@ -17,7 +17,7 @@ from mcfmt.inference.effects.background import FIELDS, Background
 from mcfmt.inference.effects.leakage import LEAKAGE, Leakage
 from mcfmt.inference.effects.optics import Optics
 from mcfmt.inference.fit import ScanFit
-from mcfmt.inference.intervals import RegionEstimate, estimate_regions, scale_error
+from mcfmt.inference.intervals import RegionEstimate, estimate_regions
 from mcfmt.inference.noise import Misfit, misfit_of
 from mcfmt.inference.posterior import QUANTILES, Posterior
 from mcfmt.inference.scan import Physics, Scan
@@ -63,7 +63,8 @@ class Amounts:
 
     `optics[label]` holds the fitted "mua" and "musp" at excitation, `background[label]` the yield
     throughout that tissue, and `leakage` the share of the excitation in the fluorescence: each as
-    (value, standard error). `noise` is what the residuals show.
+    (value, standard error). `mua` is the fitted map of that, in 1/mm on the grid of the `greens`.
+    `noise` is what the residuals show.
 
     For an image, give `greens`, those of the fitted body, to `Jacobian`, and `measurements` to
     `reconstruct`. They lack background, leakage and wild pairs, and have a sigma.
@@ -77,6 +78,7 @@ class Amounts:
     noise: Noise
     greens: tuple[Greens, ...]
     measurements: Measurements
+    mua: Floats | None = field(default=None, repr=False)
     posterior: Posterior = field(default=Posterior({}, (), ""), repr=False)
 
 
@@ -225,6 +227,7 @@ def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstima
         noise=misfit.noise,
         greens=fit.greens,
         measurements=data,
+        mua=optics.absorption_map(fit) if (optics := fit.model.find(Optics)) else None,
         posterior=Posterior(
             {name: each.draws for name, each in named.items()},
             (*fit.convergence.values(), *samplers),
@@ -249,8 +252,10 @@ def _amount(estimate: RegionEstimate) -> Amount:
 def _optics(fit: ScanFit) -> dict[int, dict[str, Value]]:
     media, effect = fit.scan.volume.media, fit.model.find(Optics)
     stated = [(media[label].mua, media[label].musp) for label in fit.scan.labels]
-    values = np.exp(fit.optical.perturbation.optics[0]) * stated
-    errors = values * (effect.errors(fit).reshape(-1, 2) if effect else 0)
+    logs = (effect.corrected(fit), effect.errors(fit)) if effect else np.zeros((2, 2 * len(stated)))
+    change, spread = (each[: 2 * len(stated)].reshape(-1, 2) for each in logs)
+    values = np.exp(change) * stated
+    errors = values * spread
     return {
         label: {"mua": (mua, mua_error), "musp": (musp, musp_error)}
         for label, (mua, musp), (mua_error, musp_error) in zip(
@@ -266,11 +271,18 @@ def _cleaned(fit: ScanFit) -> tuple[Measurements, ErrorDraws]:
     kept += FIELDS if fit.scan.uncertain.background else fit.model.terms_of(Background)
     removed = [name for name in last.terms if name not in kept]
     values, sigma = data.values - last.part(*removed), np.sqrt(last.noise.variance)
-    parts = last.covariance.draw_parts(random, _DRAWS)
+    drawn = last.covariance.draw_coefficients(random, _DRAWS)
+    lights = np.reshape([fit.light_of(region) for region in fit.regions], (-1, len(values)))
     errors = sigma * random.standard_normal((_DRAWS, len(sigma)))
     for name in removed:
-        errors += parts[name].T
-    errors += scale_error(fit)[0] * random.standard_normal((_DRAWS, 1)) * values
+        term = last.terms[name]
+        errors += (term.columns @ drawn[name]).T
+        if term.scales is not None:
+            values = values + np.expm1(-term.scales @ last.coefficients[name]) @ lights
+            errors += (term.scales @ drawn[name]).T @ lights
+    for error in fit.model.scale_errors(fit).values():
+        light = error @ lights if isinstance(error, np.ndarray) else error * values
+        errors += random.standard_normal((_DRAWS, 1)) * light
     gains, wild = fit.gains, last.noise.wild
     cleaned = without(data._with(values=values / gains, sigma=sigma / gains), wild)
     return cleaned, ErrorDraws((errors / gains)[:, ~wild])

@@ -10,55 +10,70 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcfmt.inference import linear, priors
-from mcfmt.inference.effects.near_field import NEAR_FIELD
 from mcfmt.inference.model import Model
 from mcfmt.inference.noise import excitation_noise
 from mcfmt.inference.posterior import Convergence
+from mcfmt.inference.retrace import ratio_error
 from mcfmt.inference.state import ExcitationStep, OpticalFit
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
-_MOST_STEPS, _SETTLED = 6, 0.03  # the latter in the log of the optics and of the skin's loss
+_MOST_STEPS, _SETTLED = 12, 0.03  # the latter in the log of the optics and of the skin's loss
+_NEARLY, _LARGE_CHANGE = 0.1, 0.2  # rms changes in the log optics: of a step, and in all
 
 
-def fit_excitation(model: Model, start: "Fields") -> OpticalFit:
-    """Without a measured excitation, the body stays at `start`, with the errors of the priors."""
+def fit_excitation(model: Model, start: "Fields", plain: "Fields | None" = None) -> OpticalFit:
+    """Without a measured excitation, the body stays at `start`, with the errors of the priors.
+
+    `plain` is an earlier fit's, whose slopes may still serve.
+    """
     scan, physics, uncertain = model.scan, model.scan.physics, model.scan.uncertain
-    optical = OpticalFit(
-        start,
-        uncertain.optics**2 * np.eye(start.perturbation.optics[0].size),
-        [np.full(shifts.shape, uncertain.optodes) for shifts in start.perturbation.shifts],
-    )
+    errors = [np.full(shifts.shape, uncertain.optodes) for shifts in start.perturbation.shifts]
+    no_errors = np.zeros((start.perturbation.optics[0].size, 0))
+    optical = OpticalFit(start, plain or start.plain(), no_errors, errors)
+    for effect in model.effects:
+        optical = effect.before_excitation(optical)
+    optical = optical.relinearised()
     if (measured := scan.data.excitation) is None or not scan.has_excitation:
         return optical
-    stated = scan.forward._excitation()
+    stated = physics.excitation
     dark = stated <= 0
     gap = np.log(measured / np.where(dark, measured, stated))
     gap -= np.median(gap)
-    beside = np.exp(-physics.distances / physics.response.transport_length / 2)
-    known = priors.LEAST_EXCITATION_VARIANCE + (priors.BESIDE_SOURCE * beside) ** 2
-    noise, fit = excitation_noise(measured, physics.distances, known, 0.1, dark), None
+    noise = excitation_noise(measured, physics.distances, physics.near_variance, 0.1, dark)
+    fit, stated_body = None, optical.perturbation
+    # Only photons that we traced can be traced again, and once serves all fits of a scan.
+    may_retrace = physics.factors.excitation._noise is not None and physics.ratio_error is None
 
     def residual() -> Floats:
-        return gap - np.log(optical.fields.excitation_ratio()[physics.pairs])
+        modelled = np.log(optical.fields.excitation_ratio()[physics.pairs])
+        return gap - modelled - (0 if physics.ratio_error is None else physics.ratio_error)
 
     for steps in range(1, _MOST_STEPS + 1):
-        before, step = optical.perturbation, ExcitationStep(optical.fields, residual(), noise, fit)
+        before, optical = optical.perturbation, optical.relinearised()
+        # The logarithm of noisy light is low on average, which would pass for absorption.
+        low = np.minimum(noise.variance - physics.near_variance, 0.25) / 2 if fit else 0
+        step = ExcitationStep(optical.fields, optical.plain, residual() + low, noise, fit)
         step.add("scale", linear.Term(np.ones((len(gap), 1)), priors.EXCITATION_SCALE))
         for effect in model.effects:
             effect.add_to_excitation(step)
-        fit = linear.fit(step.data, step.terms, noise, 2 if fit else 5, fit.terms if fit else {})
+        fit = linear.fit(step.data, step.terms, noise, 1 if fit else 4, fit.terms if fit else {})
         for effect in model.effects:
             optical = effect.after_excitation(optical, fit)
         noise, after = fit.noise, optical.perturbation
-        moved = max(np.abs(after.optics - before.optics).max(), abs(after.skin - before.skin))
+        moved = max(optical.moved_from(before), abs(after.skin - before.skin))
+        if may_retrace and (moved < _NEARLY or steps == _MOST_STEPS // 2):
+            may_retrace = False
+            if optical.moved_from(stated_body) > _LARGE_CHANGE:
+                slopes = optical.plain.excitation(physics.pairs).optics[0].reshape(-1, len(gap)).T
+                physics.ratio_error = ratio_error(scan, optical.fields, slopes)
+                continue
         if moved < _SETTLED and (steps > 1 or not uncertain.optics):
             break
     assert fit
-    # The sampler magnifies rounding, so seeded amounts depend on the order of this sum.
-    names = sorted((k for k in step.terms if k not in step.modelled), key=NEAR_FIELD.__eq__)
+    names = [name for name in step.terms if name not in step.modelled]
     return replace(
         optical,
         fit=fit,

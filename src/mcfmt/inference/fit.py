@@ -46,20 +46,19 @@ class ScanFit(State):
         if scan.fluorescence and not optical:
             optical = fit_excitation(self.model, scan.physics.response.stated)
         self.first_optical = optical
-        for mask in scan.masks:
-            self._add_region(mask)
         self._move_to(optical)
-        self._refit(5)
-        self._refit(3)
-        # Without excitation, the data are all that can tell the optics.
-        optics = None if scan.has_excitation else self.model.find(Optics)
-        if optics:
-            self._settle(optics, rounds=2)
-        self._find_strays()
-        self._sample(_ROUGHLY, textures=False)
+        for mask in scan.masks:
+            self._add_region(self._with_its_organs(mask))
         self._refit(4)
-        if optics:
+        self._refit(2)
+        optics = self.model.find(Optics)
+        if optics and not scan.has_excitation:  # the lumps cannot be shaped in the stated body
             self._settle(optics, rounds=2)
+        self._sample(_ROUGHLY, textures=False)
+        self._refit(2)
+        if optics:
+            self._settle(optics, rounds=1)
+        self._find_strays()
         for effect in self.model.effects:
             if not isinstance(effect, Optics):
                 self._settle(effect, rounds=1, reshape=True)
@@ -67,7 +66,14 @@ class ScanFit(State):
 
     def yield_image(self) -> Floats:
         """The flat yield of the lumps and the background's levels, where it is positive."""
-        return self.lump_image() + (self.background.image(self.linear) if self.background else 0)
+        return self.lump_image() + (self.background.image(self) if self.background else 0)
+
+    def _with_its_organs(self, mask: Mask) -> Mask:
+        """A region of whole tissues lies where they were found."""
+        stated = self.scan.volume.labels
+        held = np.unique(stated[mask])
+        moved = np.isin(self.labels, held)
+        return moved if moved.any() and np.array_equal(mask, np.isin(stated, held)) else mask
 
     def _add_region(self, mask: Mask) -> None:
         scan = self.scan
@@ -110,7 +116,10 @@ class ScanFit(State):
         """Fit in the body that the effect calls for, until it calls for no other."""
         turns = 0
         while turns < _MOST_TURNS and (fields := effect.next_body(self)):
-            self._move_to(fit_excitation(self.model, fields))
+            if isinstance(effect, Optics):  # their prior holds what the excitation said
+                self._move_to(replace(self.optical, fields=fields).relinearised())
+            else:
+                self._move_to(fit_excitation(self.model, fields, self.optical.plain))
             if reshape and turns % 2:
                 self._sample(_ROUGHLY)
             self._refit(rounds)

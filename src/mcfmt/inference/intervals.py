@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
-from mcfmt.inference import priors
 from mcfmt.inference.diagnostics import effective_size, error_of_median, r_hat
 from mcfmt.inference.dye.sampler import RUNS, LumpDraws, from_prior
 from mcfmt.inference.effects.photons import Photons
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.linear import Covariance
 from mcfmt.inference.posterior import Convergence, Draws
+from mcfmt.inference.scales import log_factors
 from mcfmt.inference.signal import Signal
 from mcfmt.inference.state import Region
 from mcfmt.scene.region import per_tissue
@@ -65,33 +65,31 @@ def _scaled(draws: Draws, factors: Floats, shares: Mapping[str, float]) -> Draws
     return Draws(draws.centre, errors)
 
 
+def _with_factors(draws: Draws, logs: Mapping[str, Floats]) -> Draws:
+    """Times the exponential of each cause's `logs`."""
+    total = np.sum(list(logs.values()), axis=0)
+    middle, variance = np.median(total), sum(each.var() for each in logs.values())
+    errors = {cause: each * np.exp(middle) for cause, each in draws.by_cause.items()}
+    shares = {cause: each.var() / variance for cause, each in logs.items()}
+    return _scaled(Draws(draws.centre * np.exp(middle), errors), np.exp(total - middle), shares)
+
+
 def student_tails(freedom: float, count: int, random: np.random.Generator) -> Floats:
     """Factors on Gaussian errors whose variance is estimated with so many degrees of `freedom`."""
     freedom = float(np.clip(freedom, 2, 1e6))
     return np.sqrt(freedom / random.chisquare(freedom, count))
 
 
-def scale_error(fit: ScanFit) -> tuple[float, dict[str, float]]:
-    """The relative error that all amounts share, and each cause's share of its square."""
-    errors = fit.model.scale_errors(fit)
-    total = float(np.linalg.norm(list(errors.values())))
-    return total, {cause: (error / total) ** 2 for cause, error in errors.items()}
-
-
 def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
     """A region counts the dye of every lump that reaches into it."""
     if not (lumps := fit.draws):
         return []
-    random, count, (spread, shares) = fit.random, len(lumps.amounts), scale_error(fit)
+    random, count = fit.random, len(lumps.amounts)
     signals = np.transpose([fit.columns(region) @ region.shape for region in fit.regions])
     solved = fit.errors.solve(signals)
     weights = _weights(signals, solved)
     tails = student_tails(_freedom(fit, weights), count, random)
-    if fit.scan.uncertain.optics and not fit.scan.has_excitation:
-        tails *= priors.WITHOUT_EXCITATION
-    # Each run has the same even quantiles, which adds less to the sampler's error than draws would.
-    quantiles = ndtri((np.arange(count // RUNS) + 0.5) / (count // RUNS))
-    scale = np.exp(spread * random.permuted(np.tile(quantiles, (RUNS, 1)), axis=1).ravel())
+    by_lump, sizes = log_factors(fit, lumps), np.abs(np.median(lumps.amounts, axis=0)) + 1e-300
     errors, sensitivity, estimates = _errors_by_cause(fit, lumps, solved), _sensitivity(fit), []
     photons, image, border = fit.model.find(Photons), fit.yield_image(), _border(fit)
     for number, region in enumerate(fit.regions):
@@ -101,7 +99,9 @@ def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
         # What is not an error at a given shape comes from the shapes.
         rest = totals - centre - sum(by_cause.values())
         by_cause[Signal.name] = by_cause.get(Signal.name, 0) + rest
-        draws = _scaled(Draws(centre, {k: v * tails for k, v in by_cause.items()}), scale, shares)
+        counted = sizes * inside.mean(axis=0)
+        logs = {cause: each @ counted / counted.sum() for cause, each in by_lump.items()}
+        draws = _with_factors(Draws(centre, {k: v * tails for k, v in by_cause.items()}), logs)
         estimate = RegionEstimate(
             draws=draws,
             convergence=_convergence(draws.values, least, lumps.sweeps),

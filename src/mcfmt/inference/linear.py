@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import blas, cho_solve, cholesky, lapack
 
 from mcfmt import memory
 from mcfmt.inference.noise import NoiseEstimate
@@ -24,13 +24,15 @@ class Term:
     """Columns, dense or sparse, whose coefficients are independent with the deviation `sd`.
 
     With a `least`, the deviation is estimated: it starts at `sd` and stays above `least`. Without a
-    `mean`, theirs is zero.
+    `mean`, theirs is zero. With `scales` [region, coefficient], they also multiply each region's
+    light by exp(scales @ coefficients), which the columns leave out.
     """
 
     columns: Any
     sd: float
     least: float | None = None
     mean: Floats | None = None
+    scales: Floats | None = None
 
 
 class Covariance:
@@ -79,7 +81,7 @@ class Covariance:
 
     @cached_property
     def _inverse_root(self) -> Floats:
-        return solve_triangular(self._root, np.eye(len(self._root)), lower=True, check_finite=False)
+        return lapack.dtrtri(self._root, lower=True)[0] if self._root.size else self._root
 
     def posterior(self, *names: str) -> Floats:
         """The covariance of these terms' coefficients, given the data."""
@@ -92,20 +94,18 @@ class Covariance:
         return root.shape[1] - float(np.sum(root**2))
 
     def leverage(self) -> Floats:
-        return np.minimum(np.sum((self._design @ self._inverse_root.T) ** 2, axis=1), 1 - 1e-9)
+        whitened = blas.dtrmm(1.0, self._inverse_root, self._design.T, lower=True)
+        return np.minimum(np.einsum("ij,ij->j", whitened, whitened), 1 - 1e-9)
 
     def draw(self, random: np.random.Generator, count: int) -> Floats:
         """Errors [row, count] of this covariance."""
         shared = self._design @ random.standard_normal((self._design.shape[1], count))
         return self._sigma * (shared + random.standard_normal(shared.shape))
 
-    def draw_parts(self, random: np.random.Generator, count: int) -> dict[str, Floats]:
-        """Each term's errors [row, count] that remain once it is fitted."""
+    def draw_coefficients(self, random: np.random.Generator, count: int) -> dict[str, Floats]:
+        """The errors [coefficient, count] that remain of each term once it is fitted."""
         drawn = self._inverse_root.T @ random.standard_normal((len(self._root), count))
-        return {
-            k: self._sigma * (self._design[:, place] @ drawn[place])
-            for k, place in self._places.items()
-        }
+        return {k: self.terms[k].sd * drawn[place] for k, place in self._places.items()}
 
 
 @dataclass(frozen=True, eq=False)

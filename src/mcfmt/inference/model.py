@@ -7,11 +7,13 @@ the rows' gains. Region k holds the amount aₖ, in a lump of unknown shape (`dy
 brings columns U, whose coefficients c have the priors in `priors`. The variance v follows the law
 in `noise`. Effects that change A are first fitted to the excitation, if that was measured.
 
-An error that scales all rows alike cannot be fitted, and multiplies every amount instead.
+An error that only scales a region's light cannot be fitted, and multiplies its amount instead.
 `print(Model(scan))` writes out the equations that hold for one scan.
 """
 
 from typing import TypeVar
+
+import numpy as np
 
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.effects.background import Background
@@ -30,6 +32,7 @@ from mcfmt.inference.noise import NoiseLaw
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.signal import Signal
 from mcfmt.inference.state import State
+from mcfmt.scene.vectors import Floats
 
 # In the order of their columns, on which seeded results depend.
 EFFECTS: list[type[Effect]] = [
@@ -38,11 +41,11 @@ EFFECTS: list[type[Effect]] = [
     Pose,  # what a baseline in another pose leaves
     NearField,  # light that is not yet diffuse
     Gains,  # each optode's contact
-    Optics,  # each tissue's μa and μs′
+    Optics,  # μa and μs′: by tissue, within tissues, and the organs' places
     Shifts,  # each optode's place
     Skin,  # the surface's loss
     SelfAbsorption,  # the dye's shadow on itself
-    ModelError,  # voxels, g, n and diffusion's ratios
+    ModelError,  # voxels, bins and g
     Signal,  # the dye in the regions
     Photons,  # the Green's functions' Monte Carlo noise
 ]
@@ -77,10 +80,10 @@ class Model:
                     terms[name], self.effect_of[name] = term, effect
         return terms
 
-    def scale_errors(self, state: State) -> dict[str, float]:
+    def scale_errors(self, state: State) -> dict[str, Floats | float]:
         """The relative errors that all amounts share, by cause."""
         errors = {effect.name: effect.scale_error(state) for effect in self.effects}
-        return {cause: error for cause, error in errors.items() if error}
+        return {cause: error for cause, error in errors.items() if np.any(error)}
 
     def __str__(self) -> str:
         effects = sorted(self.effects, key=lambda effect: not isinstance(effect, Signal))

@@ -1,8 +1,8 @@
-"""Every prior of the model, and every factor that widens an interval, with its reason.
+"""Every prior of the model, with its reason.
 
 A value is a standard deviation unless its reason says otherwise. An `assumed` one is a judgement of
-what is usual. A `tuned` one stands in for an error that the model lacks: nothing derives it, and it
-is kept because intervals then hold on simulated scans. Numerical tolerances stand with their code.
+what is usual. A `measured` one is an error of the model, from benchmarks/model_errors.py. A `tuned`
+one was chosen on simulated scans. Numerical tolerances stand with their code.
 """
 
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ class Prior(NamedTuple):
     name: str
     value: float
     unit: str
-    basis: Literal["assumed", "tuned"]
+    basis: Literal["assumed", "measured", "tuned"]
     reason: str
 
 
@@ -23,6 +23,11 @@ TABLE: list[Prior] = []
 
 def _assumed(name: str, value: float, unit: str, reason: str) -> float:
     TABLE.append(Prior(name, value, unit, "assumed", reason))
+    return value
+
+
+def _measured(name: str, value: float, unit: str, reason: str) -> float:
+    TABLE.append(Prior(name, value, unit, "measured", reason))
     return value
 
 
@@ -67,8 +72,22 @@ _assumed("optics (default of uncertain.optics)", Uncertain.optics, "log μa, log
     "Published values of a tissue differ by about this much.")
 _assumed("optode shift (default of uncertain.optodes)", Uncertain.optodes, "mm",
     "An optode's place along the surface.")
+_assumed("uneven μa (default of uncertain.uneven)", Uncertain.uneven, "log μa",
+    "Blood is not spread evenly through a tissue. Starts the search by evidence.")
+LEAST_UNEVEN_OPTICS = _assumed("uneven μa: least", 0.1, "of uncertain.uneven",
+    "A bound on that search.")
+UNEVEN_LENGTH = _assumed("uneven μa: finest scale", 3.0, "mm",
+    "Light averages over finer detail. Half of the variance lies at 2.2 times the scale.")
+UNEVEN_SCATTERING = _assumed("uneven μs′", 0.5, "of the unevenness of μa",
+    "It varies less than blood does, but ribs and fat are finer than a CT's labels.")
+ORGANS_LENGTH = _assumed("organs' places: scale", 5.0, "mm",
+    "Over this distance, an organ's border errs alike.")
+BORDER_AT_THE_DYE = _tuned("an organ's border at the dye", 0.35, "of a move's first-order effect",
+    "A lump's light is not linear in a move that may take it into another organ.")
 BETWEEN_BANDS = _assumed("optics: emission against excitation", 0.2, "of uncertain.optics",
     "A tissue's optics err mostly alike at both wavelengths.")
+SHARED_BETWEEN_BANDS = _assumed("μa: the same, in all tissues alike", 0.3, "of uncertain.optics",
+    "The blood's saturation tilts every tissue's spectrum.")
 FARTHEST = _assumed("optics and shifts: bound", 4.0, "standard deviations",
     "Diffusion's ratios are not trusted further.")
 EXCITATION_SCALE = _assumed("scale of the excitation", 10.0, "log",
@@ -166,21 +185,11 @@ STATED_SPECTRUM = _assumed("stated spectrum of a dye", 0.02, "relative",
 UNMIXING_DELAY = _assumed("delay of the light, in unmixing", 0.01, "ns",
     "Likewise.")
 
-# Factors that widen intervals
-MODEL_ERROR = _tuned("error of the model", 0.03, "relative",
-    "Voxels, bins, g and n scale all rows alike. With the true optics, amounts were this far off.")
-CORRELATED_RESIDUALS = _tuned("errors of the fitted optics", 1.5, "factor",
-    "One photon history reaches many detectors, so residuals are not independent.")
-SLOPE_ERROR = _tuned("diffusion's slopes", 0.15, "of the change in the optics",
-    "Diffusion misses up to this share of what Monte Carlo gives. Also between bands.")
-CORRECTION_ERROR = _tuned("diffusion's level, without the Born ratio", 0.25, "of the correction",
-    "Diffusion misjudges the light's level more than its ratios.")
-SHADOW_ERROR = _tuned("self-absorption", 0.3, "of the correction",
-    "It depends on the lump's size, which the data barely tell.")
-OPTICS_FROM_EMISSION = _tuned("optics from the fluorescence alone", 4.0, "factor on the noise",
-    "The dye shapes the same pattern, so that evidence counts a sixteenth.")
-WITHOUT_EXCITATION = _tuned("amounts without excitation", 1.4, "factor",
-    "The optics are linearised about a poorer guess.")
+# The model's own errors
+MODEL_ERROR = _measured("error of the model", 0.02, "relative",
+    "Voxels, bins and g scale all rows alike. Against finer voxels and another g.")
+RATIO_ERROR = _measured("diffusion's ratios", 0.09, "of the change that they make",
+    "Against photons that were traced in the changed body. Also between bands.")
 WITHOUT_STEADY_LIGHT = _tuned("lifetimes without steady light", 1.5, "factor",
     "The lumps' shares rest on the lifetimes themselves. Unwidened, 81% of intervals held.")
 # fmt: on

@@ -73,8 +73,9 @@ def _fit_absorption(
         darker = optical.fields.perturbed(absorption=(strength + _STEP) * usual)
         ratios = darker.excitation_ratio() / optical.fields.excitation_ratio()
         slope, errors = np.log(ratios[model.scan.physics.pairs]) / _STEP, optical.fit.covariance
-        precision = 1 + float(slope @ errors.solve(slope))
-        step = (float(slope @ (optical.residual / errors.variance)) - (strength - 1)) / precision
+        solved, data = errors.solve(slope), optical.residual + optical.fit.part(*optical.fit.terms)
+        precision = 1 + float(solved @ slope)
+        step = (float(solved @ data) - (strength - 1)) / precision
         step = max(step, -strength)
         record = Convergence("dye's absorption", abs(step) < _SETTLED, steps)
         if record.converged:

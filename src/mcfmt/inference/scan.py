@@ -1,21 +1,23 @@
 """What is given: the rows, their forward model, and what is said to be uncertain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.errors import InputError
+from mcfmt.inference import priors
 from mcfmt.inference.denoise import denoised
-from mcfmt.inference.dye.cells import Indices, clustered
+from mcfmt.inference.modes import Modes
+from mcfmt.inference.roles import Role
 from mcfmt.inference.shadow import Absorption
+from mcfmt.inference.trend import Trend, overlap_ratio
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.operators.model import ForwardModel
 from mcfmt.scene.anatomy import ROLES
@@ -26,25 +28,6 @@ from mcfmt.scene.volume import Volume
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Response
-
-# Beyond so many of a role, as with a camera's bins, neighbours share their gain and shift.
-_MOST_GROUPS = 150
-
-
-class Role:
-    """The sources or the detectors. `of_row` is each row's optode, and `groups` each optode's."""
-
-    def __init__(self, name: str, positions: Floats, of_row: Indices) -> None:
-        self.name, self.positions, self.of_row = name, positions, of_row
-        self.groups = np.arange(len(positions))
-        if len(positions) > _MOST_GROUPS:
-            self.groups = clustered(positions, 0.5, _MOST_GROUPS)[0]
-
-    def columns(self, values: Floats) -> sparse.csr_array:
-        """For each row of `values` and each group, a column that is zero outside that group."""
-        rows = np.arange(len(self.of_row))
-        shape, places = (len(rows), self.groups.max() + 1), (rows, self.groups[self.of_row])
-        return sparse.hstack([sparse.csr_array((v, places), shape) for v in values], "csr")
 
 
 class Physics:
@@ -60,7 +43,7 @@ class Physics:
         volumes: tuple[Volume, Volume],
         optodes: tuple[Sequence[Optode], Sequence[Detector]],
     ) -> None:
-        self.factors, self.volumes, self._optodes = factors, volumes, optodes
+        self.factors, self.volumes, self.optodes = factors, volumes, optodes
         self.jacobian = Jacobian(*factors, data.pairs)
         self.pairs = self.jacobian._source_of, self.jacobian._detector_of
         self.roles = tuple(
@@ -68,17 +51,45 @@ class Physics:
             for name, placed, of_row in zip(ROLES, optodes, self.pairs, strict=True)
         )
         sources, detectors = (role.positions[role.of_row] for role in self.roles)
+        self.ratio_error: Floats | None = None  # of each row's log excitation: see `retrace`
         self.distances = np.linalg.norm(sources - detectors, axis=1)
 
     @cached_property
     def response(self) -> "Response":
         from mcfmt.fem.response import Response
 
-        return Response(*self.volumes, *self._optodes, self.jacobian.grid)
+        return Response(*self.volumes, *self.optodes, self.jacobian.grid)
+
+    @cached_property
+    def _inside(self) -> Factors:
+        return Factors(*map(denoised, self.factors, self.response.stated.fluences))
+
+    @cached_property
+    def excitation(self) -> Floats:
+        """Each row's, as modelled in the stated body, with little of Monte Carlo's noise."""
+        stated, traced = self.response.stated, self.jacobian._excitation()
+        overlaps = overlap_ratio(self._inside, stated.fluences)
+        return self.trend.smoothed(traced, stated.collected[self.pairs], overlaps[self.pairs])
+
+    @cached_property
+    def trend(self) -> Trend:
+        return Trend(self.distances, self.roles, self.near_variance)
+
+    @cached_property
+    def near_variance(self) -> Floats:
+        """Of each row's log excitation, from what neither voxels nor diffusion resolve."""
+        beside = np.exp(-self.distances / self.response.transport_length / 2)
+        return priors.LEAST_EXCITATION_VARIANCE + (priors.BESIDE_SOURCE * beside) ** 2
 
     @cached_property
     def denoised(self) -> Factors:
-        return Factors(*map(denoised, self.factors, self.response.stated.fluences))
+        sources, detectors = self._inside
+        if sources.collected is not None:
+            columns = [sources.detectors.index(name) for name in detectors.names]
+            collected = sources.collected[:, columns]
+            collected[self.pairs] = self.excitation
+            sources = replace(sources, collected=collected, detectors=detectors.names)
+        return Factors(sources, detectors)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -119,6 +130,10 @@ class Scan:
     @property
     def has_excitation(self) -> bool:
         return self.data.excitation is not None and self.forward._has_excitation
+
+    @cached_property
+    def modes(self) -> Modes:
+        return Modes(self.physics.response.nodes, self.volume, self.labels, self.uncertain)
 
     @cached_property
     def labels(self) -> list[int]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcfmt.data.greens import Greens
+from mcfmt.inference import priors
 from mcfmt.inference.dye.cells import Cells
 from mcfmt.inference.dye.sampler import LumpDraws
 from mcfmt.inference.linear import Fit, Term
@@ -15,32 +16,84 @@ from mcfmt.inference.scan import Scan
 from mcfmt.inverse.system import in_data_units
 from mcfmt.operators.composed import Scaled
 from mcfmt.operators.jacobian import Jacobian
+from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
-    from mcfmt.fem.response import Fields, Perturbation, Slopes
+    from mcfmt.fem.response import Fields, Glow, Perturbation, Slopes
+
+_RELINEARISE = 0.15  # the rms change of the log optics
 
 
 @dataclass(frozen=True, eq=False)
 class OpticalFit:
     """The optics, optodes and skin. `fields` is diffusion's light in the body that they make.
 
-    `covariance` is that of the flattened log optics. For each role, `shift_errors` is [optode, 2],
+    Slopes are taken in the `plain` body, which lacks the field and the shifts. With those in it, a
+    fit would favour optics that make them more potent, and so cheaper: too much absorption.
+
+    Before the data, the `optics` have this `mean`, and their covariance this lower `root`.
+    For each role, `shift_errors` is [optode, 2],
     and `gains` has the logarithms and their errors, [2, optode]. `gains`, `fit` and `residual`,
     each row's log of measured over fitted light, need a measured excitation.
     """
 
     fields: "Fields"
-    covariance: Floats
+    plain: "Fields"
+    root: Floats
     shift_errors: list[Floats]
     gains: list[Floats] = field(default_factory=list)
     fit: Fit | None = None
     residual: Floats | None = None
     convergence: tuple[Convergence, ...] = ()
+    mean: Floats | float = 0.0
 
     @property
     def perturbation(self) -> "Perturbation":
         return self.fields.perturbation
+
+    @property
+    def optics(self) -> Floats:
+        """Each tissue's log μa and log μs′ at excitation, and then the weights of the field."""
+        at = self.perturbation
+        return np.append(at.optics[0], at.field.weights if at.field else [])
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the tissues' part of the `optics`."""
+        root = self.root[: self.perturbation.optics[0].size]
+        return root @ root.T + np.diag(self.ratio_errors**2)
+
+    @property
+    def ratio_errors(self) -> Floats:
+        """What diffusion's ratios add to the errors of each tissue's log μa and log μs′."""
+        return priors.RATIO_ERROR * np.linalg.norm(self.perturbation.optics[0], axis=1).repeat(2)
+
+    def change_by(self, tissues: Floats, weights: Floats) -> Floats:
+        """[2, node]: that of the log optics by these changes of the `optics`, to first order."""
+        shares, field = self.fields.shares, self.perturbation.field
+        change = tissues.T @ shares / shares.sum(axis=0)
+        return change + field.modes @ weights.astype("f4") if field else change
+
+    def moved_from(self, before: "Perturbation", *, even: bool = False) -> float:
+        """The rms change of the log optics over the body; if `even`, but for their unevenness."""
+        now = self.perturbation
+        weights = 0 * self.optics[now.optics[0].size :]
+        if now.field and before.field:
+            weights = now.field.weights - before.field.weights
+            weights[: even * now.field.uneven] = 0
+        change = self.change_by(now.optics[0] - before.optics[0], weights)
+        squares = np.average(change**2, axis=1, weights=self.fields.shares.sum(axis=0))
+        return float(np.sqrt(squares.max()))
+
+    def relinearised(self) -> "OpticalFit":
+        """With a new `plain` body, if the old one has become too unlike this."""
+        now, before = self.perturbation, self.plain.perturbation
+        moved = max(self.moved_from(before, even=True), abs(now.skin - before.skin))
+        is_alike = now.absorption is before.absorption and bool(now.field) == bool(before.field)
+        return (
+            self if is_alike and moved < _RELINEARISE else replace(self, plain=self.fields.plain())
+        )
 
     def perturbed(self, **changes: Any) -> "OpticalFit":
         return replace(self, fields=self.fields.perturbed(**changes))
@@ -51,6 +104,7 @@ class ExcitationStep:
     """One Gauss–Newton step's equations. `residual` is log(measured / modelled) in `fields`."""
 
     fields: "Fields"
+    plain: "Fields"
     residual: Floats
     noise: NoiseEstimate
     earlier: Fit | None
@@ -78,7 +132,8 @@ class Region:
 
 class State:
     """`forward` gives the data in their own units, with the rows' `gains`, from the `greens` of the
-    estimated body. `linear` is the last fit, `image` its yield, and `signal` that yield's light."""
+    estimated body. `linear` is the last fit, `image` its yield, and `signal` that yield's light.
+    The tissues lie at `labels`, and fill `tissue_shares` [tissue, bin]."""
 
     optical: OpticalFit  # only with the scan's `physics`
     linear: Fit
@@ -93,7 +148,8 @@ class State:
         self.greens: tuple[Greens, ...] = ()
         self.shadow = 0.0  # the share of its own light that the dye absorbs
         self.excitation_residual = np.zeros(len(scan.data.pairs))
-        self._slopes: Slopes | None = None
+        self._glow: Glow | None = None
+        self._glow_of = True, 0
 
     @property
     def is_fitted(self) -> bool:
@@ -102,6 +158,8 @@ class State:
     def set_body(self, optical: OpticalFit | None) -> None:
         scan, forward = self.scan, self.scan.forward
         if optical:
+            if self._glow and optical.plain is not self.optical.plain:
+                self._glow = None
             factors = optical.fields.applied_to(scan.physics.denoised)
             self.optical, self.greens = optical, factors
             forward = Jacobian(*factors, scan.data.pairs)
@@ -109,6 +167,10 @@ class State:
                 self.excitation_residual = optical.residual.clip(-1, 1)
         self._without_gains = in_data_units(forward, scan.data, scan.born)
         self._columns: dict[Region, Floats] = {}
+        field, volume = optical and optical.perturbation.field, scan.volume
+        self.labels = field.labels if field else volume.labels
+        inside = (integrate(self.labels == k, volume.grid, forward.grid) for k in scan.labels)
+        self.tissue_shares = np.array([per_tissue(each, forward.tissue).ravel() for each in inside])
 
     def set_gains(self, gains: Floats) -> None:
         self.gains = gains
@@ -116,7 +178,10 @@ class State:
 
     def set_image(self, image: Floats) -> None:
         # Not the last fit's own light, whose fitted field the effects' columns would stand in for.
-        self.image, self.signal, self._slopes = image, self.forward @ image, None
+        self.image, self.signal = image, self.forward @ image
+        # Slopes are costly, and change little once the lumps have their first shapes.
+        if self._glow_of != (lumps := (self.draws is None, len(self.regions))):
+            self._glow_of, self._glow = lumps, None
 
     def columns(self, region: Region) -> Floats:
         """[row, cell]: the data from a unit amount in each cell."""
@@ -125,25 +190,31 @@ class State:
         return self._columns[region] * self.gains[:, None]
 
     @property
-    def slopes(self) -> "Slopes":
-        """Of the logarithm of `signal`, by the optics and by the optodes' shifts."""
-        if self._slopes is None:
-            fields, pairs = self.optical.fields, self.scan.physics.pairs
-            self._slopes = fields.fluorescence(self.image, pairs)
-            if self.scan.born:
-                self._slopes = self._slopes.less(fields.excitation(pairs))
-        return self._slopes
+    def glow(self) -> "Glow":
+        """Diffusion's light of `image`."""
+        if self._glow is None:
+            self._glow = self.optical.plain.glow(self.image, self.scan.physics.pairs)
+        return self._glow
+
+    def slopes(self, glow: "Glow | None" = None) -> "Slopes":
+        """Of the logarithm of the data, for this light or else for `signal`."""
+        slopes, fields = (glow or self.glow).slopes, self.optical.plain
+        return slopes.less(fields.excitation(self.scan.physics.pairs)) if self.scan.born else slopes
 
     def light_of(self, region: Region) -> Floats:
         """As last fitted. A region that was added since has none."""
         is_new = region.lump not in self.linear.terms
         return self.linear.part(*(() if is_new else (region.lump, region.texture)))
 
+    def amount_of(self, region: Region) -> float:
+        """As last fitted, where it is positive."""
+        is_new = region.lump not in self.linear.terms
+        return 0.0 if is_new else max(self.linear.coefficients[region.lump][0], 0)
+
     def lump_image(self) -> Floats:
         """The flat yield above the background, where it is positive."""
         image = np.zeros(self.scan.forward.grid.size)
         for region in self.regions:
-            if region.lump in self.linear.terms:
-                amount = max(self.linear.coefficients[region.lump][0], 0)
-                image += region.cells.image(amount * region.shape, self.scan.forward.tissue)
+            dye = self.amount_of(region) * region.shape
+            image += region.cells.image(dye, self.scan.forward.tissue)
         return image

@@ -63,7 +63,7 @@ class Unmixing:
             if bands[1:]:
                 logs = np.log(np.abs(transfer[:, 0]) + 1e-30)
                 others = np.abs(logs - logs.mean(axis=0)).mean(axis=1)
-                sizes = np.diag(np.hypot(priors.STATED_SPECTRUM, priors.SLOPE_ERROR * others))
+                sizes = np.diag(np.hypot(priors.STATED_SPECTRUM, priors.RATIO_ERROR * others))
                 changes += [moved * pattern * size[:, None, None] for size in sizes]
         shares = np.einsum("dbfp,cebfp->cde", self.weights.conj(), np.array(changes)).real
         return shares / self.weights.shape[-1]

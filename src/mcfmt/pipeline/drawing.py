@@ -21,7 +21,7 @@ from mcfmt.report import figures
 from mcfmt.report.viewer.blocks import Block
 from mcfmt.scene.anatomy import ROLES, Anatomy, Optodes
 from mcfmt.scene.grid import Grid
-from mcfmt.scene.region import per_tissue
+from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.study.checks.validation import OPTODE_COLUMNS, place_optodes
@@ -195,6 +195,19 @@ def draw_body(
     return figures.scene.body_and_optodes(
         anatomy, box, placed, regions, backdrop.image(), title=f"{title}: as modelled", seen=seen
     )
+
+
+def draw_absorption(anatomy: Anatomy, fitted: Floats, grid: Grid, title: str) -> Figure:
+    """`fitted` is μa at the excitation, as a mean over the tissue in each bin of `grid`."""
+    tissue = integrate(anatomy.labels > 0, anatomy.grid, grid)
+    table = np.array([0.0, *(each.excitation.mua for each in anatomy.tissues)])
+    stated = per_tissue(integrate(table[anatomy.labels], anatomy.grid, grid), tissue)
+    fields = (
+        figures.slices.Field.on(grid, np.where(stated > 0, values, np.nan))
+        for values in (stated, fitted)
+    )
+    title = f"{title}: absorption at the excitation, as stated and as fitted to the scan"
+    return figures.absorption.stated_and_fitted(anatomy, *fields, title=title)
 
 
 def draw_outlines(seen: Sequence[Sighting], study: str) -> Figure:

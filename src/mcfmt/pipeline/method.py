@@ -11,6 +11,8 @@ from mcfmt.scene.anatomy import Anatomy, Optodes
 if TYPE_CHECKING:
     from mcfmt.inference.noise import Misfit
 
+_IN_A_CT = ("bone", "lung")
+
 
 def assumed(stated: Noise | None, pooled: bool) -> Noise | None:
     """The least noise that a fit assumes."""
@@ -37,12 +39,13 @@ class Method:
     def keywords(self, anatomy: Anatomy, optodes: Optodes) -> dict[str, Any]:
         """Those of `quantify` that pose the problem."""
         modelled = anatomy.without(self.ignored)
+        fixed = (k for k, tissue in enumerate(anatomy.tissues, 1) if tissue.name in _IN_A_CT)
         return {
             "volume": modelled.at("excitation"),
             "emission_volume": modelled.at("emission"),
             "sources": optodes["source"],
             "detectors": optodes["detector"],
             "born": self.born,
-            "uncertain": self.uncertain,
+            "uncertain": replace(self.uncertain, fixed=tuple(fixed)),
             "noise": assumed(self.noise, self.pooled),
         }

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,22 @@ from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, truth_in
 from mcfmt.pipeline.method import Method, assumed, judged
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
+from mcfmt.scene.vectors import Floats
 from mcfmt.study.schema.amounts import Places
 from mcfmt.study.schema.body import Dye
 from mcfmt.study.schema.inversion import Noise as NoiseKeys
+
+
+class Fitted(NamedTuple):
+    """`parts` holds each cleaned value times its lifetime, or each dye's light as a band."""
+
+    factors: Factors
+    data: Measurements
+    errors: ErrorDraws
+    parts: Measurements | None
+    findings: str
+    posterior: Posterior
+    mua: Floats | None
 
 
 def screen_scan(
@@ -103,8 +117,7 @@ def fit_scan(
     method: Method,
     scale: Scale | None,
     truth: Glow | None,
-) -> tuple[Factors, Measurements, ErrorDraws, Measurements | None, str, Posterior]:
-    """Timed data also give each cleaned value times its lifetime."""
+) -> Fitted:
     # The tissues that hold known dye have its absorption already.
     is_modelled = anatomy.without(method.ignored).dye_bounds()
     absorption = None if is_modelled else absorption_of(scale, data.calibrated)
@@ -117,4 +130,6 @@ def fit_scan(
     amounts, cleaned = result.amounts, result.amounts.measurements
     moments = None if result.moments is None else cleaned._with(values=result.moments)
     greens = Factors(*amounts.greens)
-    return greens, cleaned, result.errors, moments, findings.text(), amounts.posterior
+    return Fitted(
+        greens, cleaned, result.errors, moments, findings.text(), amounts.posterior, amounts.mua
+    )

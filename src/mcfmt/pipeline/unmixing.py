@@ -16,6 +16,7 @@ from mcfmt.inference.unmixing import quantify_each
 from mcfmt.pipeline import fitted_rows
 from mcfmt.pipeline.findings import Findings
 from mcfmt.pipeline.method import Method
+from mcfmt.pipeline.quantifying import Fitted
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes, Tissue
 from mcfmt.study.schema.amounts import Places
@@ -32,8 +33,8 @@ def unmix_scan(
     dyes: Mapping[str, Component],
     bands: Mapping[str, tuple[Tissue, ...]],
     truth: Mapping[str, Glow],
-) -> tuple[Factors, Measurements, ErrorDraws, Measurements, str, Posterior]:
-    """The sum of the dyes is for the main image. After it comes each dye's light, as a band."""
+) -> Fitted:
+    """The sum of the dyes is for the main image."""
     scan = posed(factors, data, **method.keywords(anatomy, optodes))
     bodies = {k: replace(anatomy, tissues=t).without(method.ignored) for k, t in bands.items()}
     volumes = {k: (body.at("excitation"), body.at("emission")) for k, body in bodies.items()}
@@ -49,8 +50,9 @@ def unmix_scan(
         for row, mask in zip(each[name].amounts, masks.values(), strict=True):
             row |= {"dye": name} | fitted_rows.truth_in(mask, anatomy, known)
     brightest = max(results, key=lambda name: results[name].amounts.measurements.values.sum())
-    greens, text = Factors(*results[brightest].amounts.greens), _merged(each, brightest).text()
-    return greens, *_summed(list(results.values())), _stacked(results), text, _joined(results)
+    body, text = results[brightest].amounts, _merged(each, brightest).text()
+    light_of_all = *_summed(list(results.values())), _stacked(results)
+    return Fitted(Factors(*body.greens), *light_of_all, text, _joined(results), body.mua)
 
 
 def _merged(each: Mapping[str, Findings], brightest: str) -> Findings:

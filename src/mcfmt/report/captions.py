@@ -34,6 +34,9 @@ CAPTIONS = {
     "region_fit": "One yield fitted to each region, with the error that the pairs' scatter alone "
     "implies. For an interval, use `amounts`.",
     "concentration": "`factor` is the image's value for 1 µmol/L. For pmol, use `amounts`.",
+    "fitted_absorption": "μa at the excitation: as the anatomy and its tissues state it, and as "
+    "fitted. The fit blurs what the anatomy lacks, and tells little where little light passes. "
+    "What it leaves uncertain counts in the intervals.",
     "fitted_optics": "Each tissue's μa and μs′ at excitation, fitted and stated, in 1/mm.",
     "fitted_background": "The background, the leakage, and the noise that the residuals show.",
     "fitted_optodes": "Each optode's gain and shift, as the excitation shows them.",

@@ -19,6 +19,7 @@ _LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
 _MANY_WILD, _NOISY_PHOTONS = 0.05, 0.1
 _DIM, _UNSEEN = 0.05, 0.01
 _ODD_GAIN, _ODD_OPTICS = 4.0, 3.0  # a factor; standard deviations of the prior
+_SMALL_TISSUES = 0.05  # of the body
 _SHALLOW_SHADOW, _DEEP_SHADOW = 0.05, 0.5
 
 
@@ -153,7 +154,9 @@ def check_body(fit: "ScanFit", tissues: Sequence[str]) -> Iterator[Check]:
             yield Check("excitation", "ok", text)
     if uncertain.optics:
         far = np.abs(body.perturbation.optics[0]).max(axis=1) > _ODD_OPTICS * uncertain.optics
-        if far.any():
+        # A small organ's preset may be far off, as a full bladder's is, without harm.
+        sizes = body.fields.shares.sum(axis=1)
+        if sizes[far].sum() > _SMALL_TISSUES * sizes.sum():
             text = f"those of {some(np.array(tissues)[far])} are far from the stated"
             cure = "put the values of tables/fitted_optics.csv into the study, and run it again"
             yield Check("optics", "warn", f"{text}; {cure}")

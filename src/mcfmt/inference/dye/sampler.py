@@ -24,7 +24,7 @@ _FIRST_SWEEPS = 8
 _LANES = 32  # arrays of a multiple of this length leave the vector loops no remainder
 _LOST_SIGNAL = 0.2  # the χ² of a region's light that its basis may lack
 # Well under what the check allows, since runs that happen to agree end the sampling.
-_AIMED_ERROR, _AIMED_R_HAT = 0.0125, 1.1
+_AIMED_ERROR, _AIMED_R_HAT = 0.0125, 1.05
 _DETECTED = 4  # standard errors: about the detection limit
 
 

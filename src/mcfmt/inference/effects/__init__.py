@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mcfmt.inference.linear import Fit, Term
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import ExcitationStep, OpticalFit, State
+from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
@@ -32,9 +33,13 @@ class Effect:
         """Its columns in the fit of the data, with their priors."""
         return {}
 
-    def scale_error(self, state: State) -> float:
-        """The relative error that it gives all amounts alike."""
+    def scale_error(self, state: State) -> Floats | float:
+        """The relative error that it gives all amounts alike, or each region's."""
         return 0.0
+
+    def before_excitation(self, optical: OpticalFit) -> OpticalFit:
+        """`optical`, with this effect's prior."""
+        return optical
 
     def add_to_excitation(self, step: ExcitationStep) -> None:
         """Add its columns to the fit of the log excitation."""

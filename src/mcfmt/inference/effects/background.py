@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcfmt.inference import priors
+from mcfmt.inference.bumps import bumps
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
+from mcfmt.inference.modes import ORGANS
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import State
-from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.scene.region import integrate
 from mcfmt.scene.vectors import Floats
 
 LEVELS = MAIN_LEVEL, OTHER_LEVELS = "main level", "other levels"
@@ -34,18 +36,18 @@ class Background(Effect):
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
         volume, labels, forward = scan.volume, scan.labels, scan.forward
-        inside = [integrate(volume.labels == k, volume.grid, forward.grid) for k in labels]
-        self._shares = np.array([per_tissue(each, forward.tissue).ravel() for each in inside])
+        is_sought = [integrate(volume.labels == k, volume.grid, forward.grid).any() for k in labels]
         whole, outside = (
             np.bincount(voxels.ravel(), minlength=max(labels) + 1)[labels]
             for voxels in (volume.labels, volume.labels[~np.any(scan.masks, axis=0)])
         )
         self._free = outside > _LEAST_OUTSIDE * whole
-        self._main = int(np.argmax(outside * self._shares.any(axis=1)))
+        self._main = int(np.argmax(outside * is_sought))
         self._free[self._main] = False
         self._widths = np.zeros(len(labels))
         self._made_for: tuple[object, Floats] = None, np.zeros(0)
-        self._bump_columns: dict[str, Floats] = {}
+        self._held: float | None = None
+        self._bump_shares: dict[str, Floats] = {}
 
     def levels(self, fit: Fit) -> tuple[Floats, Floats]:
         """Each tissue's yield, and its standard error."""
@@ -54,47 +56,64 @@ class Background(Effect):
         spread = both @ fit.covariance.posterior(*LEVELS) @ both.T
         return both @ values, np.sqrt(spread.diagonal())
 
-    def image(self, fit: Fit) -> Floats:
-        return np.maximum(self.levels(fit)[0], 0) @ self._shares
+    def image(self, state: State) -> Floats:
+        return np.maximum(self.levels(state.linear)[0], 0) @ state.tissue_shares
 
     def terms(self, state: State) -> dict[str, Term]:
         forward = state.forward
-        columns = np.transpose([forward @ share for share in self._shares])
+        columns = np.transpose([forward @ share for share in state.tissue_shares])
         even = columns.sum(axis=1)
         most = state.noise.matching(even)
-        levels = np.full(len(self._shares), most)
+        levels = np.full(len(self._widths), most)
         if state.is_fitted:
             levels = np.hypot(*self.levels(state.linear))
         main = levels[self._main]
         self._widths = priors.BETWEEN_TISSUES * np.where(self._free, np.maximum(levels, main), main)
         self._widths[self._main] = 0
         terms = {
-            MAIN_LEVEL: Term(even[:, None], priors.LEVEL * most),
+            MAIN_LEVEL: Term(even[:, None], self._main_width(state) or priors.LEVEL * most),
             OTHER_LEVELS: Term(columns * self._widths, 1.0),
         }
-        envelope = np.where(self._free, np.maximum(levels / main, 1), 1) @ self._shares
-        if self._made_for[0] is not forward.model or np.any(self._made_for[1] != envelope):
-            self._made_for = forward.model, envelope
-            self._bump_columns = {
+        envelope = self._envelope(state, np.where(self._free, np.maximum(levels / main, 1), 1))
+        # The bumps' light is costly, and only scales with the body's later, small changes.
+        plain = state.optical.plain if self.scan.fluorescence else None
+        if plain is not self._made_for[0] or not _is_near(self._made_for[1], envelope):
+            self._made_for = plain, envelope
+            whole = np.maximum(forward.model @ np.ones(len(envelope)), 1e-300)
+            self._bump_shares = {
                 name: np.array([forward.model @ (envelope * bump) for bump in self._bumps(spacing)])
+                / whole
                 for name, spacing in _SPACINGS.items()
             }
         least = priors.LEAST_UNEVEN * main * state.is_fitted
-        for name, bumps in self._bump_columns.items():
-            terms[name] = Term((forward.factors * bumps).T, priors.UNEVEN * main, least=least)
+        for name, light in self._bump_shares.items():
+            terms[name] = Term((even * light).T, priors.UNEVEN * main, least=least)
         return terms
 
+    def _main_width(self, state: State) -> float | None:
+        """No dye is negative, so a level that fits far below zero is held near it from then on.
+        A difference of two lights may have any sign."""
+        is_difference = self.scan.data.baseline is not None or self.scan.mixed is not None
+        if state.is_fitted and not (self._held or is_difference):
+            level, error = (each[self._main] for each in self.levels(state.linear))
+            # The spread of a Gaussian's far tail, beyond zero.
+            self._held = error**2 / -level if level < -2 * error else None
+        return self._held
+
+    def _envelope(self, state: State, levels: Floats) -> Floats:
+        """The field's size in each bin. It is greater where an organ's border may lie instead."""
+        scan, envelope = self.scan, levels @ state.tissue_shares
+        if not (scan.uncertain.optics and ORGANS in scan.modes.kinds):
+            return envelope
+        slopes = np.linalg.norm(scan.modes.gradient(levels, state.labels), axis=0)
+        borders = scan.physics.response.node_means @ slopes * scan.uncertain.organs
+        return np.hypot(envelope, borders / priors.UNEVEN)
+
     def _bumps(self, coarseness: float) -> Iterator[Floats]:
-        """Gaussians on a lattice. With unit weights of random sign, they sum to a unit field."""
         grid, tissue = self.scan.forward.grid, self.scan.forward.tissue
         spacing = coarseness * (tissue.sum() / _BUMPS_INSIDE) ** (1 / 3)
-        profiles, inside = [], tissue > 0
-        for axis in map(np.ravel, grid.centres()):
-            count = int(np.ptp(axis) / spacing) + 2
-            nodes = axis.mean() + spacing * (np.arange(count) - (count - 1) / 2)
-            bells = np.exp(-(((axis - nodes[:, None]) / spacing) ** 2))
-            profiles.append(bells * (bells > 0.01) / np.linalg.norm(bells, axis=0))
-        for i, j, k in np.ndindex(*map(len, profiles)):
-            bump = profiles[0][i][:, None, None] * profiles[1][j][:, None] * profiles[2][k]
-            if np.any(inside & (bump > 0.3)):
-                yield bump.ravel()
+        return map(np.ravel, bumps(grid, tissue > 0, spacing))
+
+
+def _is_near(before: Floats, now: Floats) -> bool:
+    return before.shape == now.shape and np.allclose(before, now, rtol=0.3)

@@ -1,102 +1,185 @@
-"""Each tissue's log μa and log μs′."""
+"""Each tissue's log μa and log μs′, and their fields: unevenness, and the organs' places."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from mcfmt.inference import priors
+from mcfmt.inference.data_slopes import DataSlopes, between_bands
 from mcfmt.inference.delays import prior_of_optics
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
+from mcfmt.inference.modes import ORGANS, UNEVEN
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import ExcitationStep, OpticalFit, State
+from mcfmt.inference.state import ExcitationStep, OpticalFit, Region, State
+from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _OPTICS = "optics"
-_LONGEST_STEP, _SETTLED = 0.5, 0.05  # in log μ
+_LONGEST_STEP, _SETTLED = 0.5, 0.08  # in log μ; a field may step three times as far
+_LEAST_SEEN = 0.02  # variance over the noise's, below which the data do not see a direction
 
 
 class Optics(Effect):
-    """They are fitted to the excitation, or else to the fluorescence's pattern."""
+    """They are fitted to the excitation. The data then correct them, tell those at the
+    emission's wavelength, and bear what stays uncertain."""
 
     name = "optics"
-    in_excitation = "slopes · Δlog(μa, μs′), Δ ~ N(0, uncertain.optics²)"
-    in_data = "signal · (slopes − their mean) · error of log(μa, μs′)"
-    in_scale = "mean slopes · error of log(μa, μs′)"
+    in_excitation = "slopes · Δlog(μa, μs′), Δ = each tissue's + uneven field + organs' moves"
+    in_data = "Σ light · (slopes − a lump's mean slopes) · error of Δ"
+    in_scale = f"the lump's mean slopes · (error of Δ + {priors.RATIO_ERROR:.0%} of Δ), detail"
 
     @staticmethod
     def applies(scan: Scan) -> bool:
         return bool(scan.uncertain.optics)
 
+    def __init__(self, scan: Scan) -> None:
+        super().__init__(scan)
+        self._widths = {UNEVEN: scan.uncertain.uneven, ORGANS: scan.uncertain.organs}
+        self._kinds, self._bands = scan.modes.kinds, between_bands(scan)
+        self._slopes: DataSlopes | None = None
+        self._last_change: Floats = np.zeros(1)
+        self._damping = 1.0
+
+    def before_excitation(self, optical: OpticalFit) -> OpticalFit:
+        self._last_change, self._damping = np.zeros(1), 1.0
+        logs = optical.perturbation.optics[0]
+        widths = [np.full(logs.size, self.scan.uncertain.optics)]
+        widths += [np.full(own.stop - own.start, self._widths[k]) for k, own in self._kinds.items()]
+        if self._kinds and not optical.perturbation.field:
+            weights = 0 * np.concatenate(widths[1:])
+            optical = optical.perturbed(field=self.scan.modes.field(logs, weights))
+        return replace(optical, root=np.diag(np.concatenate(widths)))
+
     def add_to_excitation(self, step: ExcitationStep) -> None:
-        """The log optics are `_mean` + `_root` · their coefficients."""
-        self._mean, self._root = prior_of_optics(self.scan, step.fields)
-        slopes = step.fields.excitation(self.scan.physics.pairs).optics[0]
-        columns = slopes.reshape(-1, len(step.residual)).T
-        modelled = columns @ (step.fields.perturbation.optics[0].ravel() - self._mean)
+        """The tissues' log optics are `_mean` + `_root` · their coefficients."""
+        fields, pairs = step.fields, self.scan.physics.pairs
+        self._mean, self._root = prior_of_optics(self.scan, fields)
+        columns = step.plain.excitation(pairs).optics[0].reshape(-1, len(step.residual)).T
+        modelled = columns @ (fields.perturbation.optics[0].ravel() - self._mean)
         step.add(_OPTICS, Term(columns @ self._root, 1.0), modelled)
+        if field := fields.perturbation.field:
+            for name, own in self._kinds.items():
+                columns, sd = step.plain.excitation_by_field(pairs)[:, own], self._widths[name]
+                least = sd * priors.LEAST_UNEVEN_OPTICS if name == UNEVEN else None
+                step.add(name, Term(columns, sd, least), columns @ field.weights[own])
 
     def after_excitation(self, optical: OpticalFit, fit: Fit) -> OpticalFit:
-        sd, root = self.scan.uncertain.optics, self._root
-        optics = self._towards(optical, self._mean + root @ fit.coefficients[_OPTICS])
-        variances, axes = np.linalg.eigh(root @ fit.covariance.posterior(_OPTICS) @ root.T)
-        evidence = np.maximum(1 / np.maximum(variances, 1e-12) - 1 / sd**2, 0)
-        covariance = (axes / (evidence / priors.CORRELATED_RESIDUALS**2 + 1 / sd**2)) @ axes.T
-        change = priors.SLOPE_ERROR * optics[0].ravel()
-        # The slopes err most where the light tells least: between μa and μs′, at a fixed product.
-        trade = np.tile([1, -1], len(change) // 2) * np.sqrt(np.mean(change**2))
-        covariance += np.outer(change, change) + np.outer(trade, trade)
-        return replace(optical.perturbed(optics=optics), covariance=covariance)
+        tissues = self._mean + self._root @ fit.coefficients[_OPTICS]
+        wanted = np.concatenate([tissues, *(fit.coefficients[name] for name in self._kinds)])
+        root = np.linalg.cholesky(fit.covariance.posterior(_OPTICS, *self._kinds))
+        root[: len(tissues)] = self._root @ root[: len(tissues)]
+        moved = replace(optical, fields=self._towards(optical, wanted), root=root)
+        return replace(moved, mean=moved.optics)
 
-    def _towards(self, optical: OpticalFit, wanted: Floats) -> Floats:
-        """The optics at both wavelengths, after a step that is too short to overshoot."""
-        now, bound = optical.perturbation.optics, priors.FARTHEST * self.scan.uncertain.optics
-        step = np.clip(wanted, -bound, bound).reshape(-1, 2) - now[0]
-        return now + step * (_LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP))
+    def _towards(self, optical: OpticalFit, wanted: Floats) -> "Fields":
+        """The body after a step that is too short to overshoot, and shorter each time it turns."""
+        now, bound = optical.perturbation, priors.FARTHEST * self.scan.uncertain.optics
+        tissues, weights = np.split(wanted - optical.optics, [now.optics[0].size])
+        tissues = np.clip(now.optics[0] + tissues.reshape(-1, 2), -bound, bound) - now.optics[0]
+        change = optical.change_by(tissues, weights)
+        if np.sum(change * self._last_change) < 0:
+            self._damping /= 2
+        longest = max(np.abs(tissues).max(), np.quantile(np.abs(change), 0.99) / 3)
+        share, self._last_change = min(_LONGEST_STEP / (longest or 1), self._damping), change
+        logs, field = now.optics + share * tissues, now.field
+        field = field and self.scan.modes.field(logs[0], field.weights + share * weights)
+        return optical.fields.perturbed(optics=logs, field=field)
 
     def terms(self, state: State) -> dict[str, Term]:
-        """What scales all rows alike is kept out. As a column it would be the last fit's own
-        light, and so explain the data more cheaply than the terms that made it."""
-        sd, signal = self.scan.uncertain.optics, state.signal
-        excitation, emission = state.slopes.optics.reshape(2, -1, len(signal))
-        both = (excitation + emission).T @ np.linalg.cholesky(state.optical.covariance)
-        slopes = np.hstack([both, priors.BETWEEN_BANDS * sd * emission.T])
-        weights = signal**2 / state.noise.inflated
-        self._common = weights @ slopes / (weights.sum() or 1)
-        mean = np.zeros(len(self._common))
-        if not self.scan.has_excitation:  # the data themselves have moved the optics
-            mean[: len(excitation)] = -state.optical.perturbation.optics[0].ravel() / sd
-        return {_OPTICS: Term((slopes - self._common) * signal[:, None], 1.0, mean=mean)}
+        """What only scales a lump is kept out of the columns. There it would be the last fit's own
+        light, and so explain the data more cheaply than the lump that made it."""
+        if not self._slopes:
+            self._last_change, self._damping = np.zeros(1), 1.0
+        if not self._slopes or self._slopes.glow is not state.glow:
+            self._slopes = DataSlopes(state)
+        optical, slopes = state.optical, self._slopes
+        columns = slopes.of_signal * state.signal[:, None]
+        scales = np.zeros((len(state.regions), columns.shape[1]))
+        for scale, region in zip(scales, state.regions, strict=True):
+            scale[:] = slopes.of_lump(region)
+            light = state.amount_of(region) * state.columns(region) @ region.shape
+            columns -= np.outer(light, scale)
+        if ORGANS in self._kinds and not slopes.is_rough:
+            columns += slopes.of_moved_dye * state.forward.factors[:, None]
+        # The data may have moved the body already.
+        moves = (optical.root, optical.optics - optical.mean), (self._bands, _apart(optical))
+        mean = -np.concatenate([solve_triangular(*each, lower=True) for each in moves])
+        axes = self._axes = _seen(columns / np.sqrt(state.noise.inflated)[:, None], scales, mean)
+        return {_OPTICS: Term(columns @ axes, 1.0, mean=mean @ axes, scales=scales @ axes)}
 
-    def scale_error(self, state: State) -> float:
-        if self.scan.has_excitation:
-            return float(np.linalg.norm(self._common))
-        return float(np.sqrt(self._common @ _from_data(state.linear)[1] @ self._common))
+    def scale_error(self, state: State) -> Floats:
+        """Diffusion's ratios err by a share of each change that they make in a region's light. That
+        light also depends on details at the dye: μs′ finer than any mode, and an organ's border."""
+        slopes, optics, fit = self._slopes, self.corrected(state), state.optical.fit
+        assert slopes
+        uneven = fit.terms[UNEVEN].sd if fit and UNEVEN in fit.terms else self._widths[UNEVEN]
+
+        def parts(region: Region) -> Floats:
+            volume = 1 / np.sum(region.shape**2 / region.cells.volumes)
+            patches = 1 + volume / (2 * priors.UNEVEN_LENGTH) ** 3  # over which the lump averages
+            local = priors.UNEVEN_SCATTERING * uneven / np.sqrt(patches)
+            border = priors.BORDER_AT_THE_DYE * self._widths[ORGANS] * slopes.by_moves(region)
+            return np.append(
+                priors.RATIO_ERROR * slopes.corrections(region, optics), (local, border)
+            )
+
+        return np.array([np.linalg.norm(parts(region)) for region in state.regions])
+
+    def _root_in(self, optical: OpticalFit) -> Floats:
+        """From the coefficients of the data's term to the `optics`."""
+        return optical.root @ self._axes[: optical.root.shape[1]]
+
+    def corrected(self, state: State) -> Floats:
+        """The `optics`, with what the data add."""
+        optical = state.optical
+        return optical.optics + self._root_in(optical) @ state.linear.coefficients[_OPTICS]
+
+    def absorption_map(self, state: State) -> Floats:
+        """μa at excitation, as a mean over each bin's tissue."""
+        scan, forward = self.scan, state.forward
+        tissues, weights = np.split(self.corrected(state), [2 * len(scan.labels)])
+        field = scan.modes.field(tissues.reshape(-1, 2), weights)
+        table: Floats = np.zeros(max(scan.labels) + 1)
+        table[scan.labels] = [scan.volume.media[k].mua for k in scan.labels] * np.exp(tissues[::2])
+        totals = integrate(table[field.labels], scan.volume.grid, forward.grid)
+        mua = per_tissue(totals, forward.tissue)
+        return mua * np.exp(scan.physics.response.node_means @ field.logs[0]).reshape(mua.shape)
 
     def next_body(self, state: State) -> "Fields | None":
-        now = state.optical.perturbation.optics[0].ravel()
-        wanted = self.scan.uncertain.optics * _from_data(state.linear)[0][: now.size]
-        if np.abs(wanted - now).max() < _SETTLED:
-            return None
-        return state.optical.fields.perturbed(optics=self._towards(state.optical, wanted))
+        """What the data add to an excitation's fit is small, and stays a linear correction."""
+        optical, coefficients = state.optical, state.linear.coefficients[_OPTICS]
+        fields = optical.fields
+        if not self.scan.has_excitation:
+            fields = self._towards(optical, self.corrected(state))
+        apart = (self._bands @ self._axes[len(optical.root) :] @ coefficients).reshape(-1, 2)
+        fields = fields.perturbed(optics=fields.perturbation.optics + np.stack([0 * apart, apart]))
+        moved = replace(optical, fields=fields).moved_from(optical.perturbation)
+        # The light depends far more on how the wavelengths differ than on what they share.
+        differ = np.average(apart**2, axis=0, weights=fields.shares.sum(axis=1)).max() ** 0.5
+        return fields if max(moved, 2 * differ) > _SETTLED else None
 
     def errors(self, state: State) -> Floats:
-        """The standard errors of the flattened log optics."""
+        """The standard errors of each tissue's log μa and log μs′."""
         variances = state.optical.covariance.diagonal()
-        if self.scan.has_excitation:
-            return np.sqrt(variances)
-        shares = _from_data(state.linear)[1].diagonal()[: len(variances)]
-        return self.scan.uncertain.optics * np.sqrt(shares)
+        root = self._root_in(state.optical)[: len(variances)]
+        after = state.linear.covariance.posterior(_OPTICS)
+        learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
+        return np.sqrt(np.maximum(variances - learnt, 0))
 
 
-def _from_data(fit: Fit) -> tuple[Floats, Floats]:
-    """The mean and the covariance of the optics, in units of their prior, without excitation."""
-    variances, axes = np.linalg.eigh(fit.covariance.posterior(_OPTICS))
-    precision, discount = 1 / variances.clip(1e-12, 1), priors.OPTICS_FROM_EMISSION**2
-    trusted = 1 + (precision - 1) / discount
-    total = axes.T @ fit.deviations(_OPTICS)
-    return axes @ (total * precision / discount / trusted), (axes / trusted) @ axes.T
+def _apart(optical: OpticalFit) -> Floats:
+    """The tissues' changes of the log optics at emission, less those at excitation."""
+    return np.diff(optical.perturbation.optics, axis=0).ravel()
+
+
+def _seen(whitened: Floats, *others: Floats) -> Floats:
+    """Orthonormal columns that span what the data see, and the rows of the `others`."""
+    variances, axes = np.linalg.eigh(whitened.T @ whitened)
+    seen, unseen = axes[:, variances > _LEAST_SEEN], axes[:, variances <= _LEAST_SEEN]
+    return np.hstack([seen, unseen @ np.linalg.qr((np.vstack(others) @ unseen).T)[0]])

@@ -4,23 +4,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcfmt.inference import priors
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import shadow_of_both
 from mcfmt.inference.state import State
+from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _LEAST_SHADOW, _SETTLED = 0.03, 0.02  # of the light; of the total amount
+_SHAPES = 16
 
 
 class SelfAbsorption(Effect):
     """A known absorption goes into the body. One that is only typical widens the intervals."""
 
     name = "self-absorption"
-    in_scale = f"N(0, shadow²), or {priors.SHADOW_ERROR:.0%} of that once it is in A"
+    in_scale = "N(0, shadow²), or once it is in A, its spread over the lumps' shapes"
     _total = 0.0  # the amount whose absorption the body holds
 
     @staticmethod
@@ -31,15 +32,28 @@ class SelfAbsorption(Effect):
         absorption, forward = self.scan.absorption, self.scan.forward
         assert absorption
         image = state.lump_image().reshape(forward.grid.shape)
-        mua, volumes = absorption.of(image), self.scan.physics.volumes
-        state.shadow = shadow_of_both(mua, forward.tissue, forward.grid, volumes)
+        state.shadow = self._shadow(image)
         total = float(np.sum(image * forward.tissue))
         is_settled = abs(total - self._total) < _SETTLED * total
         if is_settled or not absorption.is_known or state.shadow < _LEAST_SHADOW:
             return None
         self._total = total
-        return state.optical.fields.perturbed(absorption=mua)
+        return state.optical.fields.perturbed(absorption=absorption.of(image))
+
+    def _shadow(self, image: Floats) -> float:
+        absorption, forward = self.scan.absorption, self.scan.forward
+        assert absorption
+        mua = absorption.of(image.reshape(forward.grid.shape))
+        return shadow_of_both(mua, forward.tissue, forward.grid, self.scan.physics.volumes)
 
     def scale_error(self, state: State) -> float:
-        is_solved = state.optical.perturbation.absorption is not None
-        return state.shadow * (priors.SHADOW_ERROR if is_solved else 1)
+        """A small lump shadows itself more than a wide one, and the data barely tell its size."""
+        if state.optical.perturbation.absorption is None or not (draws := state.draws):
+            return state.shadow
+        tissue, shadows = self.scan.forward.tissue, []
+        for k in np.linspace(0, len(draws.amounts) - 1, _SHAPES).astype(int):
+            each = zip(state.regions, draws.amounts[k].clip(0), draws.shares, strict=True)
+            image = np.sum([r.cells.image(a * shares[k], tissue) for r, a, shares in each], axis=0)
+            shadows.append(self._shadow(image))
+        solved = self._shadow(state.lump_image())
+        return float(np.sqrt(np.mean(np.log((1 - np.array(shadows)) / (1 - solved)) ** 2)))

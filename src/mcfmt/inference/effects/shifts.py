@@ -25,8 +25,8 @@ class Shifts(Effect):
         self._roles = {f"{role.name} shifts": role for role in scan.roles}
 
     def add_to_excitation(self, step: ExcitationStep) -> None:
-        sd, fields = self.scan.uncertain.optodes, step.fields
-        each = fields.excitation(self.scan.physics.pairs).shifts, fields.perturbation.shifts
+        sd, pairs = self.scan.uncertain.optodes, self.scan.physics.pairs
+        each = step.plain.excitation(pairs).shifts, step.fields.perturbation.shifts
         for (name, role), slopes, shifts in zip(self._roles.items(), *each, strict=True):
             modelled = np.sum(slopes.T * shifts[role.of_row], axis=1)
             step.add(name, Term(role.columns(slopes), sd, least=sd), modelled)
@@ -40,7 +40,7 @@ class Shifts(Effect):
 
     def terms(self, state: State) -> dict[str, Term]:
         each = zip(
-            self._roles.items(), state.slopes.shifts, state.optical.shift_errors, strict=True
+            self._roles.items(), state.slopes().shifts, state.optical.shift_errors, strict=True
         )
         return {
             name: Term(role.columns(slopes * errors[role.of_row].T * state.signal), 1.0)

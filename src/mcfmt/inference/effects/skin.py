@@ -1,8 +1,8 @@
 """How much light leaves through the surface.
 
 A leakier skin looks much like more scattering, which would scale every amount. Left free in every
-scan, it would cost the precision of those whose skin is as stated. So it joins the fit only if its
-Bayes factor is over one.
+scan, it would cost the precision of those whose skin is as stated. So its prior has a width only if
+its Bayes factor is over one. That width grows from zero, so that no amount jumps with the noise.
 """
 
 import numpy as np
@@ -28,21 +28,19 @@ class Skin(Effect):
         now = step.fields.perturbation.skin
         if not (now or step.earlier):
             return
-        slope = step.fields.excitation_by_skin(self.scan.physics.pairs)
+        slope = step.plain.excitation_by_skin(self.scan.physics.pairs)
         term = Term(slope[:, None], priors.SKIN)
-        if now or _is_favoured(step, term):
-            step.add(_SKIN, term, slope * now)
+        terms, data = step.terms | {_SKIN: term}, step.data + slope * now
+        trial = linear.fit(data, terms, step.noise, 0, step.earlier.terms if step.earlier else {})
+        (change,), (error,) = trial.coefficients[_SKIN], trial.errors(_SKIN)
+        # The Savage–Dickey ratio is over one where this is positive.
+        excess = change**2 - 2 * np.log(priors.SKIN / error) * error**2
+        if now or excess > 0:
+            sd = float(np.sqrt(np.clip(excess, 1e-12, priors.SKIN**2)))
+            step.add(_SKIN, Term(term.columns, sd), slope * now)
 
     def after_excitation(self, optical: OpticalFit, fit: Fit) -> OpticalFit:
         if _SKIN not in fit.terms:
             return optical
         (change,) = fit.coefficients[_SKIN].clip(-priors.MOST_SKIN, priors.MOST_SKIN)
-        return optical.perturbed(skin=float(change))
-
-
-def _is_favoured(step: ExcitationStep, term: Term) -> bool:
-    """Whether the Savage–Dickey ratio of the term's coefficient is over one."""
-    assert step.earlier
-    trial = linear.fit(step.data, step.terms | {_SKIN: term}, step.noise, 1, step.earlier.terms)
-    (change,), (error,) = trial.coefficients[_SKIN], trial.errors(_SKIN)
-    return bool((change / error) ** 2 > 2 * np.log(priors.SKIN / error))
+        return optical.perturbed(skin=round(float(change), 3))

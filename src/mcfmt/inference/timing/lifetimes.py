@@ -10,6 +10,7 @@ import numpy as np
 
 from mcfmt.data.signature import decay
 from mcfmt.inference import linear, priors
+from mcfmt.inference.data_slopes import between_bands
 from mcfmt.inference.delays import optode_delays
 from mcfmt.inference.effects.background import BROAD_FIELD, FIELDS, OTHER_LEVELS
 from mcfmt.inference.fit import ScanFit
@@ -197,10 +198,10 @@ def _shared_delays(fit: ScanFit, light: Modulation, image: Floats) -> Floats:
         delays, slopes = delays - direct.light, slopes - direct.optics
     clock = priors.IRF_CLOCK if light.excitation is None else priors.CLOCK
     columns = [np.full(len(delays), clock), priors.SPEED * delays]
-    if sd := scan.uncertain.optics:
+    if scan.uncertain.optics:
         excitation, emission = slopes.reshape(2, -1, len(delays))
         columns += [*np.linalg.cholesky(optical.covariance).T @ (excitation + emission)]
-        columns += [*priors.BETWEEN_BANDS * sd * emission]
+        columns += [*between_bands(scan).T @ emission]
     return np.transpose(columns)
 
 

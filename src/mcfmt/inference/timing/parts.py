@@ -31,7 +31,7 @@ class Parts:
         self._fit, self._light, regions, forward = fit, light, fit.regions, fit.forward
         self._background, self._leakage = map(fit.model.terms_of, (Background, Leakage))
         self.image = light.or_even(fit.yield_image())
-        spread = fit.background.image(fit.linear) if fit.background else light.even
+        spread = fit.background.image(fit) if fit.background else light.even
         self.of_background = light.transfer(spread) * light.lag(fit.optical.fields, spread)
         self.steady = np.array([*map(fit.light_of, regions), fit.linear.part(*self._background)])
         self._transfers = [self._drawn(number) for number in range(len(regions))]
@@ -71,7 +71,8 @@ class Parts:
         `columns[pair, part]` are the slopes of that by the lifetimes.
         """
         fit, light, random = self._fit, self._light, np.random.default_rng(seed)
-        drawn = fit.linear.covariance.draw_parts(random, _ERRORS)
+        coefficients = fit.linear.covariance.draw_coefficients(random, _ERRORS)
+        drawn = {name: fit.linear.terms[name].columns @ each for name, each in coefficients.items()}
 
         def of(pattern: np.ndarray, *names: str) -> Floats:
             steady = sum((drawn[name] for name in names), np.zeros((1, _ERRORS)))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mcfmt.report.figures import (
+        absorption,
         amounts,
         cohort,
         colours,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "absorption",
     "amounts",
     "cohort",
     "colours",

@@ -1,18 +1,21 @@
 """Outlines of tissues and regions in a slice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from mcfmt.io.formats.label_names import colour_of
 from mcfmt.report.figures.slices import Field, plane_axes
+from mcfmt.report.figures.style import plain
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.vectors import Floats
 
-SKIN = "#D8D8D8"
+MOST_KEYS = 24
+_SKIN = "#D8D8D8"
 HALO = [withStroke(linewidth=2.2, foreground="black", alpha=0.6)]
 
 
@@ -41,7 +44,20 @@ def outline_tissues(
 ) -> None:
     frame = Field.on(anatomy.grid, anatomy.labels)
     plane = frame.cut(normal, at, *plane_axes(frame, normal))
-    outline(axes, plane > 0, frame, normal, color=SKIN, label="skin")
+    outline(axes, plane > 0, frame, normal, color=_SKIN, label="skin")
     for label in labels:
         name = anatomy.tissues[label - 1].name
         outline(axes, plane == label, frame, normal, color=colour_of(label), label=name)
+
+
+def keys(anatomy: Anatomy, labels: Sequence[int]) -> list[Line2D]:
+    """For the legend of `outline_tissues`."""
+    colours = {key_of(anatomy, label): colour_of(label) for label in labels[:MOST_KEYS]}
+    return [
+        Line2D([], [], color=colour, linewidth=2, label=name)
+        for name, colour in ({"skin": _SKIN} | colours).items()
+    ]
+
+
+def key_of(anatomy: Anatomy, label: int) -> str:
+    return plain(f"{label} {anatomy.tissues[label - 1].name}")

@@ -26,7 +26,7 @@ from mcfmt.scene.voxelise.resample import Image
 
 Style = dict[str, Any]
 
-_MOST_REGION_ROWS, _MOST_IN_LEGEND, _MOST_PIXELS = 3, 24, 400
+_MOST_REGION_ROWS, _MOST_PIXELS = 3, 400
 _NEAR = 1.5  # mm from a slice, within which an optode is drawn in it
 _REGION: Style = {"color": "#FF5CF7", "linestyle": "--", "linewidth": 1.3}
 _MARKS: dict[str, Style] = {
@@ -92,7 +92,7 @@ def body_and_optodes(
 
 def most_telling(anatomy: Anatomy) -> Floats:
     """The point whose slices show most of the tissues."""
-    labels = contours.inner_labels(anatomy)[:_MOST_IN_LEGEND]
+    labels = contours.inner_labels(anatomy)[: contours.MOST_KEYS]
     masks = [anatomy.labels == label for label in labels] or [anatomy.labels > 0]
     return _fullest(Field.on(anatomy.grid, anatomy.labels), masks)
 
@@ -207,11 +207,8 @@ def _keys(
     if has_box:
         yield Line2D([], [], color=GREEN, label="region.box")
     if outlined is not None:
-        yield Line2D([], [], color=contours.SKIN, linewidth=2, label="skin")
+        yield from contours.keys(anatomy, outlined)
+        return
     present = np.flatnonzero(np.bincount(anatomy.labels.ravel())[1:]) + 1
-    for label in (present.tolist() if outlined is None else outlined)[:_MOST_IN_LEGEND]:
-        key: Style = {
-            "color": colour_of(label),
-            "label": plain(f"{label} {anatomy.tissues[label - 1].name}"),
-        }
-        yield Patch(**key) if outlined is None else Line2D([], [], linewidth=2, **key)
+    for label in present.tolist()[: contours.MOST_KEYS]:
+        yield Patch(color=colour_of(label), label=contours.key_of(anatomy, label))

@@ -155,6 +155,8 @@ def _amounts(study: Study) -> Iterator[str]:
     if keys := study.fits_body and study.uncertainty:
         unknown = {
             f"each tissue's μa and μs′ (prior SD {keys.optics:g} in the logarithm)": keys.optics,
+            "their variation within the tissues": keys.optics and keys.uneven,
+            f"the organs' places (prior SD {keys.organs:g} mm)": keys.optics and keys.organs,
             f"the optodes' places (prior SD {keys.optodes:g} mm)": keys.optodes,
             "the background fluorescence": keys.background,
             "the filter's leakage": keys.leakage,

@@ -49,7 +49,7 @@ function showImage() {
   view.point ??= image.values.brightest();
   const step = image.values.step;
   byId("viewer-caption").textContent = `${packed.cases.length > 1 ? `Case ${scene.name}. ` : ""}`
-    + (image.sd ? "± is one standard deviation, and does not count the image's blur. " : "The error is known only with amounts or uncertain. ")
+    + (image.sd ? "± is one standard deviation, and does not count the image's blur. " : image.name.startsWith("mua") ? "" : "The error is known only with amounts or uncertain. ")
     + (step > 1 ? `To fit in this page, each value is the mean of ${step}³ voxels; the NIfTI file has them all. ` : "");
   readControls();
   return Promise.all([drawSlices(), drawBody()]);

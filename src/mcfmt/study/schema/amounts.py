@@ -69,6 +69,12 @@ class Uncertain(Section):
     optics: Annotated[NonNegative, Field(le=uncertain.MOST_OPTICS)] | None = None
     """The standard deviation of each tissue's log μa and log μs′. By default it is 0.25 for
     measured data and 0 for simulated, or [wider with presets](presets.md)."""
+    uneven: Annotated[NonNegative, Field(le=uncertain.MOST_OPTICS)] | None = None
+    """With `optics`, the standard deviation of log μa within a tissue, from which its estimate
+    starts. By default it is 0.2 for measured data and 0 for simulated."""
+    organs: Annotated[NonNegative, Field(le=uncertain.MOST_MOVE)] | None = None
+    """With `optics`, the standard deviation of the places of all tissues but `bone` and `lung`, in
+    mm. By default it is 1 for measured data in an atlas's organs, and otherwise 0."""
     optodes: Annotated[NonNegative, Field(le=uncertain.MOST_SHIFT)] | None = None
     """The standard deviation of an optode's place along the surface: by default 0.2 for measured
     data, and 0 for simulated data or a camera's."""

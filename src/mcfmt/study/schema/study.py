@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from mcfmt.analysis.rehearsal import Draw
 from mcfmt.data.noise import Noise
 from mcfmt.data.signature import MOST_DYES
-from mcfmt.data.uncertain import EXACT, MOST_REGIONS, Uncertain
+from mcfmt.data.uncertain import ATLAS_ERROR, EXACT, MOST_REGIONS, Uncertain
 from mcfmt.errors import InputError
 from mcfmt.scene.presets import organs
 from mcfmt.study.schedule import Strategy
@@ -225,6 +225,8 @@ class Study(Body, Common):
         used = [layer[name] for layer in layers for name in self.tissue_names() if name in layer]
         if any(tissue.preset for tissue in used):
             usual = replace(usual, optics=organs.UNCERTAINTY)
+        if self.anatomy.atlas and not self.measurements.simulated:
+            usual = replace(usual, organs=ATLAS_ERROR)
         return replace(usual, **(self.uncertain or UncertainKeys()).model_dump(exclude_none=True))
 
     @property

@@ -1,0 +1,57 @@
+"""A mesh's nodes as a grid on which fields are given, and a body's departure from its tissues."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.vectors import Floats, point
+from mcfmt.scene.volume import Labels
+
+if TYPE_CHECKING:  # scikit-fem is slow to import
+    from mcfmt.fem.elements import Mesh
+
+
+class Field(NamedTuple):
+    """The tissues lie at `labels`, and `logs` [2, node] changes log μa and log (μa + μs′).
+
+    Slopes are taken by the `weights` of the `modes` [2, node, mode], which stand for both. So many
+    of the first are `uneven`, and make the `logs`.
+    """
+
+    labels: Labels
+    logs: Floats
+    modes: Floats
+    weights: Floats
+    uneven: int
+
+
+class Nodes:
+    """Those that touch the body: `numbers` in the mesh, and the `cubes` of `grid` around them."""
+
+    def __init__(self, mesh: "Mesh", labels: Labels, tissues: Sequence[int]) -> None:
+        self._mesh, self._labels, self._tissues = mesh, labels, tissues
+        means = mesh.voxel_means(np.argwhere(labels))
+        self.numbers = np.unique(means.indices)
+        self.to_voxels = means[:, self.numbers]  # [voxel of the body, node]
+        cell = mesh.factor * mesh.grid.voxel
+        self.grid = Grid(mesh.nodes, cell, point("origin", np.subtract(mesh.grid.origin, cell / 2)))
+        self.cubes = np.unravel_index(self.numbers, mesh.nodes)
+
+    def shares_of(self, labels: Labels) -> Floats:
+        """[tissue, node]: how much of each cube these labels of the same body fill."""
+        inside = labels[labels > 0]
+        each = sparse.csr_array(np.equal.outer(self._tissues, inside) / self._mesh.factor**3)
+        return (each @ self.to_voxels).toarray()
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.shares_of(self._labels)
+
+    def on_grid(self, values: Floats) -> Floats:
+        full = np.zeros(self.grid.shape)
+        full[self.cubes] = values
+        return full

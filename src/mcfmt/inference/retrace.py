@@ -1,0 +1,69 @@
+"""Trace the excitation again in a fitted body, for the error of diffusion's ratios there.
+
+That error is a few percent and smooth. But so is all that tells μs′ from μa, on which amounts rest.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcfmt.inference import priors
+from mcfmt.inference.linear import Term
+from mcfmt.inference.scan import Scan
+from mcfmt.scene.medium import Medium
+from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import LARGEST_LABEL, Volume
+from mcfmt.transport.simulate import monte_carlo
+
+if TYPE_CHECKING:
+    from mcfmt.fem.response import Fields
+
+_PHOTONS, _FEWEST = 1_500_000, 5_000  # for all sources, and for each
+_FINEST = 0.1  # the step between levels of the log optics
+
+
+def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
+    """The body at excitation, with its optics in as many levels as a volume can have."""
+    volume, at = scan.volume, fields.perturbation
+    media, inside = [volume.media[label] for label in scan.labels], volume.labels > 0
+    tissue = np.searchsorted(scan.labels, (at.field.labels if at.field else volume.labels)[inside])
+    optics = np.cumsum([(m.mua, m.musp) for m in media] * np.exp(at.optics[0]), axis=1)[tissue]
+    if at.field:
+        optics *= np.exp(scan.physics.response.nodes.to_voxels @ at.field.logs.T)
+    kinds, kind = np.unique([(m.g, m.n) for m in media], axis=0, return_inverse=True)
+    step, levels = _FINEST, np.log(optics.clip(1e-4))
+    while True:
+        keys = np.column_stack([kind[tissue], levels // step]) @ [1e6, 1e3, 1]
+        _, first, label = np.unique(keys, return_index=True, return_inverse=True)
+        if len(first) <= LARGEST_LABEL:
+            break
+        step *= 1.25
+    means = (np.bincount(label, each) / np.bincount(label) for each in optics.T)
+    labels = np.zeros_like(volume.labels)
+    labels[inside] = label + 1
+    each = zip(*means, kinds[kind[tissue[first]]], strict=True)
+    fitted = (Medium.reduced(mua=a, musp=max(t - a, 0), g=g, n=n) for a, t, (g, n) in each)
+    return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
+
+
+def ratio_error(scan: Scan, fields: "Fields", slopes: Floats) -> Floats:
+    """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
+
+    It is smoothed by regression on the distance, the optodes, and the `slopes` by the optics.
+    """
+    physics, (sources, detectors) = scan.physics, scan.physics.optodes
+    body = fields.perturbed(shifts=physics.response.none.shifts, skin=0.0, absorption=None)
+    greens = monte_carlo(
+        fitted_volume(scan, body),
+        sources,
+        detectors=detectors,
+        photons=max(_PHOTONS // len(sources), _FEWEST),
+        region=scan.forward.grid,
+        scattering="condensed",
+        device="cpu",
+        threads=1,
+    )
+    assert greens.collected is not None
+    carried = physics.excitation * body.excitation_ratio()[physics.pairs]
+    further = {"optics": Term(slopes, priors.RATIO_ERROR / 5, least=0)}
+    return physics.trend.fit(greens.collected[physics.pairs], carried, further)[0]
