@@ -1,0 +1,81 @@
+"""How well the workflow measures lesions in simulated mice, told only their CT and wavelengths.
+
+It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 100.
+"""
+
+import argparse
+import csv
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import nibabel
+import numpy as np
+from animal_scans import SCANS, write_animal
+from animals import LABEL
+from coverage_of_amounts import summary
+from many_bodies import parser_for, rows_of_all
+from scipy import ndimage
+
+from mcfmt.io.store import kinds
+
+COLUMNS = ("seed", "scan", "kind", "true", "amount", "low", "high", "verdict", "sampler_error")
+DICE = ("skin", "lung", "liver")
+
+
+def _dice(folder: Path) -> Iterator[float]:
+    """Of the anatomy that the study made, on its own voxels."""
+    anatomy = kinds.read(str(folder / "results" / SCANS[0] / "main/anatomy.h5"))
+    truth = nibabel.load(folder / "organs.nii.gz")
+    places = np.stack(np.broadcast_arrays(*anatomy.grid.centres()), axis=-1)
+    index = nibabel.affines.apply_affine(np.linalg.inv(truth.affine), places)
+    true = ndimage.map_coordinates(
+        truth.get_fdata(), np.moveaxis(index, -1, 0), order=0, mode="nearest"
+    )
+    for name in DICE:
+        found = anatomy.labels > 0 if name == "skin" else anatomy.mask([name])
+        wanted = true > 0 if name == "skin" else true == LABEL[name]
+        yield 2 * np.sum(found & wanted) / (found.sum() + wanted.sum())
+
+
+def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
+    folder, rows = options.out / f"mouse{seed}", []
+    if not (folder / "truth.json").exists():
+        write_animal(seed, folder)
+    truth = json.loads((folder / "truth.json").read_text())["scans"]
+    for scan in SCANS[: options.scans]:
+        command = ["run", f"{scan}.yaml", "--cores", "1", "--until", "amount_tables"]
+        done = subprocess.run(
+            [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
+        )
+        if done.returncode:
+            sys.exit(f"{folder}: {done.stderr.decode()}")
+        with (folder / "results" / scan / "tables/amounts.csv").open(encoding="utf-8-sig") as table:
+            for row in csv.DictReader(table):
+                true = truth[scan]["regions"][row["region"]]["amount"]
+                rows.append(
+                    {"seed": seed, "scan": scan, "kind": scan if true else "empty", "true": true}
+                    | {key: float(row[key]) for key in ("amount", "low", "high", "sampler_error")}
+                    | {"verdict": row["verdict"]}
+                )
+    dice = dict(zip(DICE, _dice(folder), strict=True))
+    return [row | dice for row in rows]
+
+
+def main() -> None:
+    parser = parser_for(__doc__, first=101, bodies=10, out="results/animals")
+    rows = rows_of_all(rows_of, (*COLUMNS, *DICE), parser.parse_args())
+    together = [row | {"kind": "all lesions"} for row in rows if row["true"]]
+    print(*summary(rows + together), sep="\n")
+    verdicts = list({(row["seed"], row["scan"]): row["verdict"] for row in rows}.values())
+    print("Scans by their worst verdict:", {each: verdicts.count(each) for each in set(verdicts)})
+    print(f"The sampler's error is {max(row['sampler_error'] for row in rows):.1%} at most")
+    for name in DICE:
+        values = [row[name] for row in rows]
+        print(f"Dice of the {name}: {np.median(values):.3f}, and {min(values):.3f} at least")
+
+
+if __name__ == "__main__":
+    main()
