@@ -19,7 +19,6 @@ class Uncertain:
     `uneven` is the deviation of log μa within a tissue, from which its estimate starts.
 
     `organs` is the deviation in mm of the places of tissues' borders, as when an atlas gave them.
-    The tissues whose labels are in `fixed` lie where they are stated.
 
     The defaults are those of a real scan. Give 0 or False for what is known exactly.
     """
@@ -31,7 +30,6 @@ class Uncertain:
     skin: bool = True
     uneven: float = 0.2
     organs: float = 0.0
-    fixed: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         number("optics", self.optics, least=0, most=MOST_OPTICS)

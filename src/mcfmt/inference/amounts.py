@@ -109,6 +109,7 @@ def quantify(
     uncertain: Uncertain | None = None,
     noise: Noise | None = None,
     dye_absorption: tuple[float, float] | None = None,
+    fixed: Sequence[int] = (),
     seed: int = 0,
 ) -> Amounts:
     """How much dye each region holds: a shape, or a mask on the volume's voxels.
@@ -117,6 +118,7 @@ def quantify(
     `emission_volume` (default: the same). If the measurements have the excitation, and the
     sources' functions were made with `detectors=`, what is `uncertain` is fitted to that, and
     `born` is the default. `uncertain` defaults to `Uncertain()`, which suits a real scan.
+    Where its `organs` may move, the tissues whose labels are `fixed` do not.
 
     The noise is estimated; `noise` and the measurements' sigma are the least that is assumed.
     `dye_absorption` is the dye's μa at both wavelengths for a unit of yield, which for calibrated
@@ -136,6 +138,7 @@ def quantify(
         born=born,
         uncertain=uncertain,
         noise=noise,
+        fixed=fixed,
     )
     absorption = USUAL_ABSORPTION if measurements.calibrated else None
     if dye_absorption:
@@ -155,6 +158,7 @@ def posed(
     born: bool | None = None,
     uncertain: Uncertain | None = None,
     noise: Noise | None = None,
+    fixed: Sequence[int] = (),
 ) -> Scan:
     """The steady scan of these fluorescence measurements, as yet without regions."""
     emission = emission_volume or volume
@@ -178,6 +182,7 @@ def posed(
         born=takes_born(physics.jacobian, measurements, born),
         uncertain=uncertain or Uncertain(),
         noise=noise,
+        fixed=fixed,
     )
 
 

@@ -42,10 +42,13 @@ def fit_excitation(model: Model, start: "Fields", plain: "Fields | None" = None)
     dark = stated <= 0
     gap = np.log(measured / np.where(dark, measured, stated))
     gap -= np.median(gap)
-    noise = excitation_noise(measured, physics.distances, physics.near_variance, 0.1, dark)
+    # A camera's neighbouring pixels share the model's errors, which would be taken for optics.
+    known = physics.near_variance + priors.NOISE_OF_A_PATCH**2 * physics.is_dense
+    noise = excitation_noise(measured, physics.distances, known, 0.1, dark)
     fit, stated_body = None, optical.perturbation
     # Only photons that we traced can be traced again, and once serves all fits of a scan.
     may_retrace = physics.factors.excitation._noise is not None and physics.ratio_error is None
+    may_retrace &= not physics.is_dense
 
     def residual() -> Floats:
         modelled = np.log(optical.fields.excitation_ratio()[physics.pairs])
@@ -54,7 +57,7 @@ def fit_excitation(model: Model, start: "Fields", plain: "Fields | None" = None)
     for steps in range(1, _MOST_STEPS + 1):
         before, optical = optical.perturbation, optical.relinearised()
         # The logarithm of noisy light is low on average, which would pass for absorption.
-        low = np.minimum(noise.variance - physics.near_variance, 0.25) / 2 if fit else 0
+        low = np.minimum(noise.variance - known, 0.25) / 2 if fit else 0
         step = ExcitationStep(optical.fields, optical.plain, residual() + low, noise, fit)
         step.add("scale", linear.Term(np.ones((len(gap), 1)), priors.EXCITATION_SCALE))
         for effect in model.effects:

@@ -29,10 +29,15 @@ class Modes:
     """
 
     def __init__(
-        self, nodes: Nodes, volume: Volume, labels: Sequence[int], uncertain: Uncertain
+        self,
+        nodes: Nodes,
+        volume: Volume,
+        labels: Sequence[int],
+        uncertain: Uncertain,
+        fixed: Sequence[int] = (),
     ) -> None:
         self._nodes, self._volume, self._labels = nodes, volume, np.array(labels)
-        self._is_soft = ~np.isin(labels, uncertain.fixed)
+        self._is_soft = ~np.isin(labels, fixed)
         spacing = nodes.grid.voxel * (nodes.shares.sum() / _MOST_INSIDE) ** (1 / 3)
         spacing, counts = max(spacing, priors.UNEVEN_LENGTH), {}
         self._uneven = np.zeros((2, len(nodes.numbers), 0), "f4")

@@ -147,7 +147,7 @@ LEAST_NOISE = _assumed("least noise", 0.002, "relative",
 LEAST_EXCITATION_VARIANCE = _assumed("least noise of the excitation", 1e-5, "variance of the log",
     "A bound, likewise.")
 NOISE_OF_A_PATCH = _tuned("least noise of a camera's patch", 0.05, "relative",
-    "A bound, in the workflow. Neighbours share the model's errors, which residuals cannot show.")
+    "A bound, in both colours. Neighbours share the model's errors, which residuals cannot show.")
 OUTLYING = _assumed("outlier", 3.0, "standard deviations",
     "A threshold, beyond which a row's variance grows as its residual's fourth power.")
 WILD = _assumed("wild row", 5.0, "standard deviations",

@@ -16,7 +16,8 @@ class Role:
     def __init__(self, name: str, positions: Floats, of_row: Indices) -> None:
         self.name, self.positions, self.of_row = name, positions, of_row
         self.groups = np.arange(len(positions))
-        if len(positions) > _MOST_GROUPS:
+        self.is_grouped = len(positions) > _MOST_GROUPS
+        if self.is_grouped:
             self.groups = clustered(positions, 0.5, _MOST_GROUPS)[0]
 
     def columns(self, values: Floats) -> sparse.csr_array:

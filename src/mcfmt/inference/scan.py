@@ -52,6 +52,7 @@ class Physics:
         )
         sources, detectors = (role.positions[role.of_row] for role in self.roles)
         self.ratio_error: Floats | None = None  # of each row's log excitation: see `retrace`
+        self.is_dense = any(role.is_grouped for role in self.roles)  # as a camera's pixels are
         self.distances = np.linalg.norm(sources - detectors, axis=1)
 
     @cached_property
@@ -68,6 +69,8 @@ class Physics:
     def excitation(self) -> Floats:
         """Each row's, as modelled in the stated body, with little of Monte Carlo's noise."""
         stated, traced = self.response.stated, self.jacobian._excitation()
+        if self.is_dense:  # the trend has no term for each optode then, and would bias μs′
+            return traced
         overlaps = overlap_ratio(self._inside, stated.fluences)
         return self.trend.smoothed(traced, stated.collected[self.pairs], overlaps[self.pairs])
 
@@ -98,7 +101,8 @@ class Scan:
 
     `masks` are the regions, on the voxels of `volume`. Without `absorption`, the dye absorbs no
     more than the media say. `delays` are the excitation's, measured less modelled, in ns. `mixed`
-    is the size of the light from which these data were unmixed, whose noise they have.
+    is the size of the light from which these data were unmixed, whose noise they have. The tissues
+    whose labels are `fixed` do not move.
     """
 
     forward: ForwardModel
@@ -113,6 +117,7 @@ class Scan:
     absorption: Absorption | None = None
     delays: Floats | None = None
     mixed: Floats | None = None
+    fixed: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         uncertain = self.uncertain
@@ -133,7 +138,9 @@ class Scan:
 
     @cached_property
     def modes(self) -> Modes:
-        return Modes(self.physics.response.nodes, self.volume, self.labels, self.uncertain)
+        return Modes(
+            self.physics.response.nodes, self.volume, self.labels, self.uncertain, self.fixed
+        )
 
     @cached_property
     def labels(self) -> list[int]:

@@ -46,6 +46,7 @@ class Method:
             "sources": optodes["source"],
             "detectors": optodes["detector"],
             "born": self.born,
-            "uncertain": replace(self.uncertain, fixed=tuple(fixed)),
+            "uncertain": self.uncertain,
+            "fixed": tuple(fixed),
             "noise": assumed(self.noise, self.pooled),
         }
