@@ -105,6 +105,7 @@ def _study(scan: str, regions: dict) -> dict:
         "sources": [{"file": "optodes.csv", "type": "pencil"}],
         "detectors": [{"file": "optodes.csv", "radius": 1.5}],
         "measurements": {"file": f"{scan}.csv", "calibrated": True},
+        "synthetic": True,
         "amounts": {
             name: {"sphere": {"centre": own["drawn"], "radius": _RADIUS}}
             for name, own in regions.items()
