@@ -128,7 +128,7 @@ class Optics(Effect):
             patches = 1 + volume / (2 * priors.UNEVEN_LENGTH) ** 3  # over which the lump averages
             local = priors.UNEVEN_SCATTERING * uneven / np.sqrt(patches)
             border = priors.BORDER_AT_THE_DYE * self._widths[ORGANS] * slopes.by_moves(region)
-            unlearnt = 0 if self._learns else np.linalg.norm(slopes.of_lump(region))
+            unlearnt = 0.0 if self._learns else float(np.linalg.norm(slopes.of_lump(region)))
             return np.append(
                 priors.RATIO_ERROR * slopes.corrections(region, optics), (local, border, unlearnt)
             )
