@@ -51,8 +51,8 @@ def test_the_causes_add_up(found):
         assert sum(draws.shares().values()) == pytest.approx(1)
     expected = {"shape", "noise", "background", "leakage", "gains", "optics", "optode shifts"}
     assert set(right.by_cause) == expected | {"model"}
-    # The one cause whose size is known beforehand: 3% of the amount.
-    assert (right.shares()["model"] * right.values.var()) ** 0.5 == pytest.approx(0.003, rel=0.2)
+    # The one cause whose size is known beforehand: 2% of the amount.
+    assert (right.shares()["model"] * right.values.var()) ** 0.5 == pytest.approx(0.002, rel=0.2)
 
 
 def test_an_empty_regions_interval_is_the_backgrounds_and_a_bright_ones_is_not(found):
