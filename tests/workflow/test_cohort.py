@@ -47,6 +47,14 @@ def test_the_results_are_a_tidy_table_and_images_in_the_anatomys_frame(cohort):
     np.testing.assert_allclose(amounts.amount, [AMOUNTS["a0"], AMOUNTS["a7"]], rtol=0.5)
     assert (cohort.cases, list(cohort.failed)) == (["a0", "a7"], ["b7"])
     assert cohort.checks.query("case == 'b7'").verdict.tolist() == ["fail"]
+    (groups,) = cohort.tables["groups"].itertuples()
+    assert (groups.day, groups.animals, groups.left_out, groups.reference_animals) == (
+        7,
+        0,
+        "b7",
+        1,
+    )
+    assert cohort.tables["animals"].change.tolist() == pytest.approx([1, 3], rel=0.3)
     image = cohort.image("a7")
     peak = image.affine @ [*np.unravel_index(image.values.argmax(), image.values.shape), 1]
     assert peak[1:3] == pytest.approx([5, 4], abs=1.6)

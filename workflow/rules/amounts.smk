@@ -124,6 +124,23 @@ rule amount_tables:
         "../scripts/amount_tables.py"
 
 
+rule cohort_tables:
+    """Each group against the reference, each animal's course, and the same laid out for Prism."""
+    input:
+        amounts="<results>/tables/amounts.csv",
+    output:
+        groups=branch(study.group_names, "<results>/tables/groups.csv"),
+        animals="<results>/tables/animals.csv",
+        prism="<results>/tables/prism.csv",
+    log:
+        "<results>/logs/cohort_tables.log",
+    localrule: True
+    params:
+        settings=uses(design=derived.design),
+    run:
+        inline("cohort_tables.py", locals())
+
+
 rule checks:
     """Every case's verdicts. Those of a case without amounts rest on its image."""
     input:

@@ -17,6 +17,7 @@ def shown_of_study(plan):
         "outlines": cases[0].measurements.cameras and not (study.is_cohort or SIMULATED),
         "amount_tables": study.has_regions or study.uncertain or study.has_reference,
         "cohort_figure": labelled,
+        "cohort_tables": labelled,
         "linear_fit": plan.can_fit(),
         "table2": study.compare_with_paper and plan.can_fit(),
         "speed": study.compare_with_paper and "mc" in plan.folders and not study.reuse,

@@ -5,6 +5,7 @@ from mcfmt.pipeline import greens
 from mcfmt.study import presets, resources
 from mcfmt.study.checks import comparable
 from mcfmt.study.checks.validation import validate
+from mcfmt.study.loading.labels import reference_among
 from mcfmt.study.plan import Plan
 
 _MOST_NAMED = 10
@@ -15,6 +16,7 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
 
     A `local` study must fit this machine's memory. With `keep_going`, a bad case is left out.
     """
+    reference_among(plan.study.group_names, plan.study.groups.reference)
     presets.check(plan.of(plan.cases[0]).study)
     for case in plan.cases:
         try:

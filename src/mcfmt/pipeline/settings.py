@@ -10,6 +10,7 @@ from typing import Any
 
 from mcfmt.analysis.checks import Check
 from mcfmt.analysis.checks.geometry import check_geometry
+from mcfmt.analysis.groups import Design
 from mcfmt.analysis.scores import Target
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import MOST_MOVE, MOST_SHIFT, Uncertain
@@ -25,6 +26,7 @@ from mcfmt.scene.anatomy import ROLES, Optodes
 from mcfmt.study import presets
 from mcfmt.study.checks import placement
 from mcfmt.study.checks.layout import lit_layout
+from mcfmt.study.loading.labels import reference_among
 from mcfmt.study.plan import Plan
 from mcfmt.study.scans.living_images import LivingAlbum
 from mcfmt.study.schema.anatomy import GEOMETRIES
@@ -187,6 +189,17 @@ def surface_fluxes(plan: Plan) -> dict[str, dict[str, dict[str, float | None]]]:
         return found
 
     return {own.cases[0]: of(own) for own in plan.each() if own.study.measurements.living_image}
+
+
+def design(plan: Plan) -> Design:
+    """Return how the groups are compared."""
+    study, keys = plan.study, plan.study.groups
+    return Design(
+        reference=reference_among(study.group_names, keys.reference),
+        quantity=keys.quantity,
+        effect=keys.effect,
+        absent={case: study.cases[case].labels() for case in plan.failed},
+    )
 
 
 def reference_pose_checks(plan: Plan) -> dict[str, list[Check]]:

@@ -6,6 +6,10 @@ CAPTIONS = {
     "its checks is a cross, and counts in no mean.",
     "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
+    "groups": "Each group's geometric mean over the reference group's, with its 95% interval, by "
+    "Welch's test with the animal as the unit. Scans that failed count for nothing.",
+    "animals": "Each animal's value on each day, and its `change`: that over its first day's.",
+    "prism": "The animals' values with a column each, to paste into a grouped table of Prism.",
     "detection_limit": "The amount in one voxel that this rig would tell from zero 19 times in 20, "
     "above this background. A region's own `least` allows for a wider lump in an unknown place.",
     "checks": "Whether to believe the results.",

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mcfmt.errors import InputError
@@ -13,6 +13,11 @@ Cases = Mapping[str, dict[str, Any]]
 
 _DOSE = re.compile(r"(?<![\w.,])(\d+[.,]\d+|[.,]\d+)(?=\s*[%a-zμ])")
 _THOUSANDS = re.compile(r"[1-9]\d*[.,]\d{3}")
+_CONTROLS = (
+    "control|ctrl",
+    r"vehicle|\bveh\b|placebo|untreated",
+    r"saline|\bpbs\b|sham|\bwt\b|wild",
+)
 
 
 def label_key(name: str) -> str:
@@ -30,6 +35,18 @@ def label_key(name: str) -> str:
     text = re.sub(r"(?<![\d.,])0+(?=\d)", "", re.sub(r"^(\d+)[.,]0$", r"\1", text))
     text = re.sub(r"(?<=[^\W\d])[-_](?=\w)|(?<=\d)[-_](?=[^\W\d])", "", text)
     return re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text)
+
+
+def reference_among(groups: Sequence[str], typed: str | None) -> str:
+    """The group of that name in any spelling or, without a name, the likeliest control."""
+    by_key = {label_key(group): group for group in groups}
+    if typed is None:
+        named = (g for word in _CONTROLS for g in groups if re.search(word, g.casefold()))
+        return by_key.get("control") or next(named, groups[0] if groups else "control")
+    if label_key(typed) not in by_key:
+        cure = f"give one of {', '.join(groups)}" if groups else "give the cases their group"
+        raise InputError(f"groups.reference: there is no group {typed}; {cure}")
+    return by_key[label_key(typed)]
 
 
 def unify_labels(cases: Cases) -> None:

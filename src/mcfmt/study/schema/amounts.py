@@ -11,7 +11,7 @@ from mcfmt.scene import shapes
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.voxelise.masks import VoxelMask
 from mcfmt.study.schema.anatomy import Box, Cylinder, Sphere
-from mcfmt.study.schema.base import NonNegative, Positive, Section
+from mcfmt.study.schema.base import NonNegative, Positive, Real, Section
 
 
 def _listed(value: Any) -> Any:
@@ -63,6 +63,16 @@ class Place(Section):
 
 
 Places = Mapping[str, Place | VoxelMask]  # regions by name, with their files read
+
+
+class Groups(Section):
+    reference: str | None = None
+    """The group that the others are compared with: by default `control` or, without one, a group
+    named like `vehicle` or `untreated`, or else the first."""
+    quantity: Literal["amount"] = "amount"
+    """The column of `amounts.csv` in which they are compared."""
+    effect: Annotated[Real, Field(ge=1.01)] = 2.0
+    """The factor between two groups for which `animals_needed` is given."""
 
 
 class Uncertain(Section):

@@ -14,7 +14,7 @@ from mcfmt.data.uncertain import ATLAS_ERROR, EXACT, MOST_REGIONS, Uncertain
 from mcfmt.errors import InputError
 from mcfmt.scene.presets import organs
 from mcfmt.study.schedule import Strategy
-from mcfmt.study.schema.amounts import Place
+from mcfmt.study.schema.amounts import Groups, Place
 from mcfmt.study.schema.amounts import Uncertain as UncertainKeys
 from mcfmt.study.schema.anatomy import Box, Shape
 from mcfmt.study.schema.base import (
@@ -148,6 +148,8 @@ class Study(Body, Common):
     """How the image is computed."""
     amounts: dict[str, Place] = Field(default_factory=dict, max_length=MOST_REGIONS)
     """Regions, by name, in which to measure the dye, with intervals."""
+    groups: Groups = Groups()
+    """How a cohort's [groups are compared](cohorts.md#groups)."""
     uncertain: UncertainKeys | None = None
     """What is not known of the body and the instrument. It is fitted, and counts in intervals."""
     region_fit: RegionFit | None = None
@@ -174,6 +176,10 @@ class Study(Body, Common):
     @property
     def has_regions(self) -> bool:
         return any(self.of(case).amounts for case in self.cases)
+
+    @property
+    def group_names(self) -> list[str]:
+        return list(dict.fromkeys(case.group for case in self.cases.values() if case.group))
 
     def known_tissues(self) -> list[str]:
         names = (tissue for case in self.cases for tissue in self.of(case).tissue_names())
