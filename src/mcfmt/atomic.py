@@ -13,6 +13,12 @@ PARTIAL_FILES = ".*.partial"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def cache_folder() -> Path:
+    """For what is kept between runs, and can be made again."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(caches, "mcfmt")
+
+
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` once the block has ended without an error."""

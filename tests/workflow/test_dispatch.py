@@ -35,7 +35,8 @@ def test_ranges_follow_the_powers_change_no_result_and_keep_finished_work(tmp_pa
     (tmp_path / JACOBIAN).unlink()
     kept = [file.stat().st_mtime_ns for file in files[2:]]
     write_study(path, study | {"workers": [{}, {"device": "cpu"}]})
-    assert "calibrate" in mcfmt("run", path, "--out", tmp_path, JACOBIAN)
+    mcfmt("run", path, "--out", tmp_path, JACOBIAN)
+    assert (tmp_path / "results/tiny/dispatch/power_1.json").exists()
     assert [file.stat().st_mtime_ns for file in files[2:]] == kept
     assert np.array_equal(
         dataset(tmp_path / JACOBIAN, name), dataset(tmp_path / "each" / JACOBIAN, name)

@@ -1,7 +1,7 @@
 from itertools import product
 from pathlib import Path
 
-from mcfmt.analysis.checks import Check
+from mcfmt.analysis.checks import Check, without_symptoms
 from mcfmt.jobs.job import running
 from mcfmt.pipeline import loading
 from mcfmt.pipeline.findings import Findings, checks_of_image, of_reference, tabulate_checks
@@ -22,8 +22,9 @@ with running(snakemake) as job:
         absorption = absorption_of(scale, used.is_calibrated)
         further.append((subject, checks_of_image(image, table, absorption)))
     for (case, method), path in references.items():
-        poses = used.reference_poses.get(case, []) if method == used.methods[0] else []
-        further.append(((case, method), of_reference([*poses, *read_reference_checks(path)])))
+        poses = used.reference_poses.get(case, [])
+        of_fit = without_symptoms(poses, read_reference_checks(path))
+        further.append(((case, method), of_reference(poses * (method == used.methods[0]) + of_fit)))
     if used.mc2:
         untested = Check("photons", "untested", "MCX's files lack their noise")
         further += [((case, "mc"), [untested]) for case in used.cases]

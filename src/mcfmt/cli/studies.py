@@ -65,7 +65,7 @@ def check(
 
     out = out or Path(f"{study.stem}_check.png")
     plan = validated(study, config or [])
-    print(f"{study}: sound")
+    print(f"{study}: its keys and files are sound")
     if isinstance(plan, Plan):
         prepare_file(out, PICTURES)
         if case and case not in plan.cases:

@@ -108,17 +108,24 @@ def without(data: Measurements, wild: NDArray[np.bool_]) -> Measurements:
     )
 
 
+_FEW_LEFT_OUT = 0.02
 BESIDE = "beside the body"  # a raster may well reach beyond the animal
 
 
 def warn_of_left_out(data: Measurements, subject: object) -> None:
+    """A sound scan lacks some pairs, and has a few that are saturated or dark."""
     for index, role in enumerate(("sources", "detectors")):
         beside = {pair[index] for pair, reason in data.left_out if reason == BESIDE}
         if names := sorted(beside - {pair[index] for pair in data.pairs}):
             logger.info("%s: the %s %s lie %s", subject, role, ", ".join(names), BESIDE)
     if reasons := Counter(reason for _, reason in data.left_out if reason != BESIDE):
         counts = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
-        logger.warning("%s: pairs left out: %s", subject, counts)
+        missing = [pair for pair, reason in data.left_out if reason == "missing"]
+        lacks_optodes = any({p[k] for p in missing} - {p[k] for p in data.pairs} for k in (0, 1))
+        if lacks_optodes or reasons.total() - len(missing) > _FEW_LEFT_OUT * len(data.pairs):
+            logger.warning("%s: pairs left out: %s", subject, counts)
+        else:
+            logger.info("%s: pairs that are not used: %s", subject, counts)
 
 
 def _column(name: str, given: ArrayLike, pairs: Sequence[Pair], modulated: bool) -> Floats:

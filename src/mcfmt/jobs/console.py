@@ -1,4 +1,4 @@
-"""What a run tells its user: job logs, warnings, and progress with the time left."""
+"""What a run tells its user: job logs and warnings."""
 
 import logging
 import logging.handlers
@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from mcfmt.errors import InputError
-from mcfmt.progress import Progress, to_stderr
+from mcfmt.progress import to_stderr
 
 _library = logging.getLogger("mcfmt")
 _told: Counter[str] = Counter()
@@ -19,14 +18,14 @@ _MOST_OF_A_KIND = 3
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Warnings and the choice of device, but not the same one from each of a thousand jobs."""
-    if record.levelno < logging.WARNING and not record.name.endswith(".devices"):
+    """Warnings, the device and unused pairs, but not the same from each of a thousand jobs."""
+    if record.levelno < logging.WARNING and not record.name.endswith((".devices", ".measurements")):
         return False
     if _told[record.getMessage()]:
         return False
     _told.update({record.getMessage(), record.msg})
     if _told[record.msg] == _MOST_OF_A_KIND + 1:
-        to_stderr("WARNING: more warnings of this kind are in logs/ and in the report")
+        to_stderr(f"{record.levelname}: more of this kind are in logs/ and in the report")
     return _told[record.msg] <= _MOST_OF_A_KIND
 
 
@@ -82,30 +81,6 @@ def exit_on_bad_input() -> Iterator[None]:
     except InputError as error:
         to_stderr(f"error: {error}")
         raise SystemExit(2) from None
-
-
-class BriefOutput(logging.Filter):
-    """Replaces Snakemake's dozen lines a job with a line of progress every few seconds."""
-
-    _CHATTER = (
-        "Select jobs to execute",
-        "Execute ",
-        "Removing temporary output",
-        "BUG: Out of jobs",
-        "Remaining jobs",
-    )
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._progress = Progress("jobs", interval=10)
-
-    def filter(self, record: Any) -> bool:
-        event = getattr(record, "event", None)
-        if event == "progress":
-            self._progress(record.done, record.total)
-            return False
-        routine = event in ("job_info", "job_started", "job_finished")
-        return not routine and not str(record.msg).startswith(self._CHATTER)
 
 
 def suggest_threads() -> None:

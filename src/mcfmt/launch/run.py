@@ -20,12 +20,15 @@ from mcfmt.errors import InputError
 from mcfmt.io.formats.download import download
 from mcfmt.jobs import console, job
 from mcfmt.jobs.claim import is_superseded
+from mcfmt.jobs.pace import Cost
 from mcfmt.launch import failures
+from mcfmt.launch.commentary import Commentary
 from mcfmt.launch.options import Options
 from mcfmt.launch.staleness import Expected
 from mcfmt.launch.start import as_typed, companion, plan_study
 from mcfmt.launch.study_run import StudyRun
 from mcfmt.launch.summary import summarise
+from mcfmt.pipeline.estimate import costs
 from mcfmt.study.plan import Plan
 
 _GRACE_SECONDS = 2
@@ -67,6 +70,11 @@ class Run:
         self.by_name = {each.study.name: each for each in runs}
         if not workflow.is_main_process and any(is_superseded(plan.results) for plan in plans):
             raise SystemExit(0)  # before Snakemake clears this job's outputs
+        self._commentary = Commentary(self._costs, lambda: self.main.cores)
+
+    def _costs(self) -> dict[str, Cost]:
+        plan = self.main.plan
+        return costs(plan) if isinstance(plan, Plan) and self.main.is_prepared else {}
 
     def inline(self, script: str, names: Mapping[str, Any]) -> None:
         """Run a script in a thread of Snakemake's, given the `locals()` of a `run:` block.
@@ -102,6 +110,10 @@ class Run:
         _note_interrupts(leave_soon=self.options.local)
         if not self._workflow.modifier.is_main_snakefile():  # a module's `onstart` never runs
             console.suggest_threads()
+        elif self.options.runs_jobs and not self._workflow.output_settings.verbose:
+            from snakemake.logging import logger
+
+            logger.addFilter(self._commentary)
 
     def download_receipts(self, wildcards: Any) -> list[str]:
         """They stand in for the files, which Snakemake must never delete or take for patterns."""
@@ -115,8 +127,6 @@ class Run:
             download(file.url, file.sha256, self.main.plan.data_dir / file.path)
 
     def start(self) -> None:
-        from snakemake.logging import logger
-
         if self.options.local:
             if self.main.study.device == "cuda":
                 from mcfmt.transport.backends.devices import usable_gpus
@@ -129,10 +139,11 @@ class Run:
         threadpool_limits(1, "blas")
         # A photon job takes the interpreter back after every batch, and would wait 5 ms each time.
         sys.setswitchinterval(2e-4)
-        if not self._workflow.output_settings.verbose:
-            logger.addFilter(console.BriefOutput())
+        if not self._workflow.output_settings.quiet:
+            self._commentary.start()
 
     def end(self) -> None:
+        self._commentary.end()
         _cancel_timers()
         for each in (each for each in self.by_name.values() if each.is_prepared):
             summarise(each.results, isinstance(each.plan, Plan) and each.plan.is_calibrated)
@@ -141,6 +152,7 @@ class Run:
             raise SystemExit(2)
 
     def fail(self) -> None:
+        self._commentary.end()
         _cancel_timers()
         plan = self.main.plan
         if not _interrupted.is_set():

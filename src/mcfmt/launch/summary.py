@@ -1,8 +1,10 @@
 """The verdicts and amounts with which a run ends."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from mcfmt.analysis.checks import WORST_FIRST
 from mcfmt.progress import to_stderr
 from mcfmt.report.page import answer
 from mcfmt.report.stored_tables import read_rows
@@ -13,12 +15,15 @@ _MOST_CHECKS = 20
 def _verdicts(path: Path) -> Iterator[str]:
     rows = read_rows(path)
     several = len({row["case"] for row in rows}) > 1
-    shown = [row for row in rows if row["verdict"] != "ok" or len(rows) <= _MOST_CHECKS]
+    rows = [row for row in rows if row["check"] != "case"]  # those left out are named last
+    told = ("fail", "warn") if len(rows) > _MOST_CHECKS else WORST_FIRST
+    shown = [row for row in rows if row["verdict"] in told]
     for row in shown:
         case = f"{row['case']}, " * several
         yield f"{row['verdict']:4}  {case}{row['check']}: {row['detail']}"
-    if passed := len(rows) - len(shown):
-        yield f"ok    {passed} checks, which {path} lists"
+    if rest := Counter(row["verdict"] for row in rows if row["verdict"] not in told):
+        untested = f", and {rest['untested']} could not be made" * bool(rest["untested"])
+        yield f"ok    {rest['ok']} checks{untested}; {path} lists them"
 
 
 def summarise(folder: str, calibrated: bool) -> None:

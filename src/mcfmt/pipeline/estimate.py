@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 from mcfmt.inverse.lcurve import MOST_KEPT_BYTES
+from mcfmt.jobs.pace import Cost, History, wall_seconds
+from mcfmt.pipeline import greens
 from mcfmt.pipeline.dispatch import photons_per_second, sample_of
 from mcfmt.pipeline.tracing import tasks_of
 from mcfmt.study import resources
 from mcfmt.study.plan import Plan
 from mcfmt.transport.backends.cpu import usable_cores
-from mcfmt.transport.backends.devices import acquire
 
-# Typical figures of the bundled studies, in core-seconds.
-_A_FUNCTION, _AN_IMAGE, _A_MESH_NODE_AND_OPTODE = 0.04, 15, 1e-6
-_FLOPS, _ITERATIONS = 4e10, 800
+# Typical core-seconds on an AMD EPYC. Each run corrects them for its machine, in `History`.
+_START, _A_PROCESS, _A_JOB, _A_FUNCTION, _A_MESH_NODE_AND_OPTODE = 4, 1.5, 0.1, 0.04, 1e-6
+_FIGURES = {"figures": 4.0, "body_figure": 2.5, "absorption_figure": 2.0}
+_A_FIT, _ITS_NODES, _ITS_PAIRS = 35, 14_000, 1500
+_FLOPS, _ITERATIONS, _PHOTONS = 4e10, 800, 1e5
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,50 @@ class Estimate:
     disk: float
 
 
+def _largest(plan: Plan) -> Plan:
+    return max(plan.each(), key=lambda own: own.region.size)
+
+
+def _nodes(plan: Plan, mesh: float) -> float:
+    return plan.voxels / max(1, mesh // plan.grid.voxel) ** 3
+
+
+def costs(plan: Plan, tracing: float | None = None) -> dict[str, Cost]:
+    """Those of the rules that take most of the time. `tracing` is all photons' core-seconds."""
+    study, largest = plan.study, _largest(plan)
+    images, bodies = len(plan.cases) * len(study.methods), plan.traced_bodies
+    solving = resources.flops_an_iteration(largest) * _ITERATIONS / _FLOPS
+    found = {
+        "lcurve": Cost(images, _A_PROCESS + solving / 2),
+        "reconstruct": Cost(images, _A_PROCESS + solving / 2),
+        "html_report": Cost(1, 2 * _A_PROCESS + 0.3 * images),
+    }
+    if largest.study.fits_body:
+        size = (_nodes(largest, 1) / _ITS_NODES) ** 0.7 * (largest.pairs / _ITS_PAIRS) ** 0.25
+        # A camera's detectors have no gains or places to be fitted.
+        size *= 0.5 if largest.study.measurements.cameras else 1
+        found["fit_body"] = Cost(images, 2 * _A_PROCESS + _A_FIT * size)
+        found["deviation"] = Cost(images, 3 * _A_PROCESS + 2 * solving)
+        found["amount_tables"] = Cost(1, 2 * _A_PROCESS)
+    for name, seconds in _FIGURES.items():
+        if name == "figures" or largest.study.fits_body:
+            found[name] = Cost(images, _A_PROCESS + seconds)
+    if "fem" in study.methods:
+        work = sum(map(len, largest.optodes.values())) * _nodes(largest, study.mesh_size)
+        found["diffusion"] = Cost(len(plan.body_folders), 1 + work * _A_MESH_NODE_AND_OPTODE)
+    if plan.folders and not study.reuse:
+        functions = len(plan.folders) * sum(len([*plan.of(b).numbered()]) for b in bodies)
+        blocks = len(plan.folders) * sum(len([*greens.blocks(plan.of(b))]) for b in bodies)
+        seconds = functions * _A_FUNCTION + (tracing or functions * study.photons / _PHOTONS)
+        found["greens"] = Cost(blocks, _A_JOB + seconds / blocks, scales=True)
+    return found
+
+
 def estimate(plan: Plan) -> Estimate:
-    study, cores = plan.study, usable_cores()
+    from mcfmt.transport.backends.devices import acquire
+
+    study, cores, largest = plan.study, usable_cores(), _largest(plan)
     images, functions, tracing, disk = len(plan.cases) * len(study.methods), 0, 0.0, 0.0
-    largest = max(plan.each(), key=lambda own: own.region.size)
     bins, (sources, detectors) = largest.region.size, map(len, largest.optodes.values())
     with acquire(study.device, 1) as device:
         for case in plan.traced_bodies:
@@ -40,13 +83,10 @@ def estimate(plan: Plan) -> Estimate:
                 functions += len(tasks)
                 # Value, error and noise, in its own file and again in the Jacobian's.
                 disk += len(tasks) * (24 * plan.of(case).bins(name) + 30_000)
-    other = functions * _A_FUNCTION
-    other += images * (_AN_IMAGE + resources.flops_an_iteration(largest) * _ITERATIONS / _FLOPS)
-    if "fem" in study.methods:
-        nodes = largest.voxels / max(1, study.mesh_size // largest.grid.voxel) ** 3
-        other += len(plan.body_folders) * (sources + detectors) * nodes * _A_MESH_NODE_AND_OPTODE
     subspace = min(MOST_KEPT_BYTES, 8 * _ITERATIONS * bins)
     disk += images * (4 * (sources + detectors) * bins + subspace + 5e6)
-    seconds = tracing / (cores if device.name == "cpu" else 1) + other / min(cores, 2 * images)
+    # All cores share one GPU.
+    modelled, history = costs(plan, tracing * (1 if device.name == "cpu" else cores)), History()
+    seconds = sum(wall_seconds(history.corrected(*each), cores) for each in modelled.items())
     memory = resources.peak_bytes(largest, cores, len(plan.cases))
-    return Estimate(functions, device.name, seconds, memory, disk)
+    return Estimate(functions, device.name, _START + seconds, memory, disk)

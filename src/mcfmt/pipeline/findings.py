@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcfmt.analysis.checks import Check
+from mcfmt.analysis.checks import Check, without_symptoms
 from mcfmt.analysis.checks.fits import check_photons, check_shadow
 from mcfmt.analysis.scores import Scored
 from mcfmt.data.table import Table
@@ -148,7 +148,8 @@ def tabulate_checks(
             yield from ((case, *check) for check in own)
             for method, checks in ((m, checks) for (c, m), checks in each if c == case):
                 prefix = f"{method}: " * (methods > 1)
-                yield from ((case, name, verdict, prefix + text) for name, verdict, text in checks)
+                for name, verdict, text in without_symptoms(own, checks):
+                    yield case, name, verdict, prefix + text
 
     wild = ("case", "method", "source", "detector", "measured_over_predicted")
     return Table.of(("case", *Check._fields), rows()), Table(wild, _gathered(found, "wild"))

@@ -140,4 +140,4 @@ def _checks_of_regions(result: Result, unit: fits.Unit) -> Iterator[Check]:
         if any(shares.values()):  # diffusion has no such noise, and MCX's files do not tell theirs
             yield fits.check_photons(shares)
         yield from (fits.check_region(name, estimate, unit) for name, estimate in regions)
-        yield fits.check_strays(result.amounts.strays, unit)
+        yield fits.check_strays(result.amounts.strays, result.amounts.regions.values(), unit)

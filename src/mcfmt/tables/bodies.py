@@ -62,6 +62,10 @@ def read_body(
     body.notes += [reading.as_note(cells) for cells in header.above]
     body.notes += [reading.sheet, *reading.notes, *_side_notes(header, columns, body.rows)]
     if reading.delimiter and body.rows:
+        if body.rows[-1][0] == (len(reading.lines) or reading.rows[-1][0]):
+            wanted = [k for k, c in enumerate(columns) if c and (c.required or c.numeric)]
+            of_pairs = {"source", "detector"} <= {key for key, _ in header.heads}
+            _refuse(path, header, shifts.cut_short(body.rows, wanted, of_pairs))
         _refuse(path, header, shifts.overlong(body.rows, len(columns)))
         _refuse(path, header, shifts.slid(body.rows, len(columns)))
         if reading.delimiter == ",":

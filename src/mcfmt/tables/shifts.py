@@ -1,7 +1,9 @@
-"""Signs that a stray quote, a decimal comma or a dropped delimiter has moved a text's cells."""
+"""Signs that a stray quote, a decimal comma or a dropped delimiter has moved a text's cells, or
+that its end is lost."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from statistics import median
 
 from mcfmt.tables.cells import Cell, Line, any_number, is_number, name_of
@@ -68,6 +70,18 @@ def slid(rows: Sequence[Line], width: int) -> Iterator[Fault]:
                 f"has {len(cells)} cells for {width} columns, and {cells[-1]} may belong to the "
                 "last; keep the delimiter of each empty cell, or write NaN in it",
             )
+
+
+def cut_short(rows: Sequence[Line], needed: Sequence[int], of_pairs: bool) -> Iterator[Fault]:
+    """For a text whose last row has no line break. It may lack a `needed` cell that all others
+    have. A cut within the last number shows only in a table `of_pairs`, by the pairs it lacks."""
+    *others, (line, last) = rows
+    filled = [k for k in needed if others[1:] and all(_at(cells, k) for _, cells in others)]
+    *runs, last_run = (len(list(run)) for _, run in groupby(cells[0] for _, cells in rows))
+    lacks_pairs = of_pairs and runs[1:] and max(last_run, 3) < min(runs) == max(runs)
+    if lacks_pairs or not all(_at(last, k) for k in filled[-1:]):
+        cure = "copy or export it again or, if it is whole, end it with a line break"
+        yield line, f"the file ends in the middle of this row, so it was cut short; {cure}"
 
 
 def _distance(a: float, b: float) -> float:

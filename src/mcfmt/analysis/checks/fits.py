@@ -1,6 +1,6 @@
 """Verdicts on a fit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
 _FEW_WILD, _MANY_WILD, _NOISY_PHOTONS = 0.0025, 0.05, 0.1
 _DIM, _UNSEEN = 0.05, 0.01
 _ODD_GAIN, _ODD_OPTICS = 4.0, 3.0  # a factor; standard deviations of the prior
+_FAINT_STRAY = 0.25  # of the largest region's dye
 _SMALL_TISSUES = 0.05  # of the body
 # Shares of the light. A typical dye's shadow is in the intervals, but as an error of either sign.
 _SHALLOW_SHADOW, _TYPICAL_SHADOW, _DEEP_SHADOW = 0.05, 0.15, 0.5
@@ -104,10 +105,13 @@ def check_region(name: str, estimate: "RegionEstimate", unit: Unit) -> Check:
     return Check(check, "ok", f"it is seen, down to {unit.of(estimate.least)} above the background")
 
 
-def check_strays(strays: Sequence["Amount"], unit: Unit) -> Check:
+def check_strays(strays: Sequence["Amount"], regions: Iterable["Amount"], unit: Unit) -> Check:
+    """Every animal's background has patches, which are small beside the dye that is sought."""
     if not strays:
         return Check("other dye", "ok", "none stands out beside the regions")
     text = some(f"{unit.of(x.amount)} near {show(np.round(x.centroid, 1))}" for x in strays)
+    if max(x.amount for x in strays) < _FAINT_STRAY * max(x.amount for x in regions):
+        return Check("other dye", "ok", f"there is only a little, which was allowed for: {text}")
     cure = "it was allowed for; to measure it, add a region there"
     return Check("other dye", "warn", f"there is dye outside the regions, {text}; {cure}")
 

@@ -2,7 +2,6 @@
 
 import gzip
 import logging
-import os
 import pickle
 import threading
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import TypeVar
 
-from mcfmt.atomic import replacing
+from mcfmt.atomic import cache_folder, replacing
 from mcfmt.digest import digest_of, digest_of_code
 from mcfmt.errors import InputError
 
@@ -29,9 +28,8 @@ _CODE = {
 
 def kept(key: str, make: Callable[[], Made], kind: str = "anatomies") -> Made:
     """Return what `make` gave for this key and this code, and repeat what it warned of."""
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     code = digest_of_code(*(_PACKAGE / part for part in _CODE[kind]))
-    path = Path(caches, "mcfmt", kind, f"{digest_of(key, code)}.gz")
+    path = cache_folder() / kind / f"{digest_of(key, code)}.gz"
     with suppress(Exception):  # whatever is wrong with it, it can be made again
         made, warnings = pickle.loads(gzip.decompress(path.read_bytes()))
         for warning in warnings:

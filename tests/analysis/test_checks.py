@@ -1,0 +1,30 @@
+"""Which verdicts a user is shown."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from mcfmt.analysis.checks import Check, fits
+from mcfmt.pipeline.findings import Findings, tabulate_checks
+
+
+def test_once_geometry_fails_no_cure_is_given_for_its_symptoms():
+    optics = Check("optics", "warn", "put the fitted values into the study")
+    geometry = {
+        "sound": [Check("geometry", "ok", "it fades")],
+        "mirrored": [Check("geometry", "fail", "correct the positions")],
+    }
+    found = [((case, "mc"), Findings(checks=[optics], wild=[])) for case in geometry]
+    rows = tabulate_checks(geometry, found, [], 1)[0].rows
+    assert [(row["verdict"], row["detail"]) for row in rows if row["check"] == "optics"] == [
+        optics[1:],
+        ("untested", "mend `geometry` first"),
+    ]
+
+
+@pytest.mark.parametrize(("sought", "verdict"), [(10, "ok"), (2, "warn"), (-0.1, "warn")])
+def test_other_dye_is_always_named_but_warns_only_if_it_rivals_the_regions(sought, verdict):
+    stray, region = (SimpleNamespace(amount=x, centroid=(1, 2, 3)) for x in (1, sought))
+    check = fits.check_strays([stray], [region], fits.Unit("pmol"))
+    assert check.verdict == verdict
+    assert "1 pmol near (1, 2, 3)" in check.detail
