@@ -28,7 +28,7 @@ from mcfmt.transport.stacking import stack
 
 # `uptake` has a bright liver and kidneys. In `shapes`, one region holds two lumps and one a rim.
 SCANS = ("lesions", "uptake", "shapes")
-_RADIUS, _SOURCE_PHOTONS, _DETECTOR_PHOTONS = 3.5, 300_000, 100_000
+RADIUS, _SOURCE_PHOTONS, _DETECTOR_PHOTONS = 3.5, 300_000, 100_000
 _DIMMEST = 0.3  # the share of the pairs that is left out, as too dim
 
 
@@ -46,7 +46,7 @@ def _traced(
     return stack([o.name for o in optodes], runs, volume), np.ravel([r.detected for r in runs])
 
 
-def _centres(mouse: Mouse, random: Random) -> Floats:
+def drawn_centres(mouse: Mouse, random: Random) -> Floats:
     """Three places in soft tissue, 3 to 7 mm deep and 8 mm apart."""
     depth, points = ndimage.distance_transform_edt(mouse.labels > 0, VOXEL), mouse.points
     soft = ~np.isin(mouse.labels, [LABEL["bone"], LABEL["lung"]])
@@ -82,7 +82,7 @@ def drawn_dye(mouse: Mouse, scan: str, random: Random) -> tuple[Floats, dict]:
     levels[[LABEL["liver"], LABEL["kidney"]]] *= random.uniform(
         *((8, 25) if scan == "uptake" else (1, 2.5)), 2
     )
-    inside, centres, regions = mouse.labels > 0, _centres(mouse, random), {}
+    inside, centres, regions = mouse.labels > 0, drawn_centres(mouse, random), {}
     dye = levels[mouse.labels] * inside * np.exp(0.3 * waves(mouse.points, 20, random, 12))
     organs = {k: dye[mouse.labels == LABEL[k]].sum() * VOXEL**3 for k in ("liver", "kidney")}
     shapes = [*_shapes(mouse, scan, centres, random), None]
@@ -90,7 +90,7 @@ def drawn_dye(mouse: Mouse, scan: str, random: Random) -> tuple[Floats, dict]:
         drawn, amount = (centre + random.uniform(-0.5, 0.5, 3)).round(1), 0.0
         if shape is not None:
             amount = 0.02 * 5 ** random.random()
-            shape = shape * inside * mcfmt.Sphere(drawn, _RADIUS).contains(*mouse.grid.centres())
+            shape = shape * inside * mcfmt.Sphere(drawn, RADIUS).contains(*mouse.grid.centres())
             dye += amount * shape / (shape.sum() * VOXEL**3)
         regions[f"spot{number}"] = {"drawn": drawn.tolist(), "amount": amount}
     return dye, {"regions": regions, "organs": organs}
@@ -107,29 +107,35 @@ def study_of(scan: str, regions: dict) -> dict:
         "measurements": {"file": f"{scan}.csv", "calibrated": True},
         "synthetic": True,
         "amounts": {
-            name: {"sphere": {"centre": own["drawn"], "radius": _RADIUS}}
+            name: {"sphere": {"centre": own["drawn"], "radius": RADIUS}}
             for name, own in regions.items()
         },
     }
 
 
-def _write_rows(path: Path, columns: Sequence[str], rows: Iterator[Sequence]) -> None:
+def write_rows(path: Path, columns: Sequence[str], rows: Iterator[Sequence]) -> None:
     write_table(path, columns, [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def write_body(mouse: Mouse, folder: Path, random: Random) -> dict[str, list]:
+    """Its CT, its true organs, and the optodes, which are returned."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, values in ("ct", mouse.ct(random).astype(np.int16)), ("organs", mouse.labels):
+        nibabel.save(nibabel.Nifti1Image(values, mouse.grid.affine()), folder / f"{name}.nii.gz")
+    optodes = mouse.optodes()
+    write_rows(
+        folder / "optodes.csv",
+        ("name", "role", "x", "y", "z", "dx", "dy", "dz"),
+        ((o.name, role, *o.position, *o.direction) for role in optodes for o in optodes[role]),
+    )
+    return optodes
 
 
 def write_animal(seed: int, folder: Path) -> None:
     """`truth.json` is written last, so a folder that has it is whole."""
     random = np.random.default_rng(seed)
     mouse = Mouse.drawn(random)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, values in ("ct", mouse.ct(random).astype(np.int16)), ("organs", mouse.labels):
-        nibabel.save(nibabel.Nifti1Image(values, mouse.grid.affine()), folder / f"{name}.nii.gz")
-    volumes, optodes = list(mouse.volumes(random)), mouse.optodes()
-    _write_rows(
-        folder / "optodes.csv",
-        ("name", "role", "x", "y", "z", "dx", "dy", "dz"),
-        ((o.name, role, *o.position, *o.direction) for role in optodes for o in optodes[role]),
-    )
+    optodes, volumes = write_body(mouse, folder, random), list(mouse.volumes(random))
     sources, detectors = (
         [rehearsal.shifted(volumes[0], each, 0.2, random) for each in own]
         for own in optodes.values()
@@ -143,7 +149,7 @@ def write_animal(seed: int, folder: Path) -> None:
         light = [jacobian @ image.ravel(), excitation]
         measured = drawn_instrument(random).measure(light, (len(sources), len(detectors)), random)
         kept = np.flatnonzero((even > np.quantile(even, _DIMMEST)) & (measured[1] > 0))
-        _write_rows(
+        write_rows(
             folder / f"{scan}.csv",
             ("source", "detector", "fluorescence", "excitation"),
             ((*jacobian.pairs[k], *measured[:, k]) for k in kept),

@@ -106,8 +106,9 @@ class Mouse:
         values[(under > 0) & (under < 0.9)] = 120
         return ndimage.gaussian_filter(values, 0.6) + random.normal(0, 40, values.shape)
 
-    def volumes(self, random: Random) -> Iterator[mcfmt.Volume]:
-        """At excitation and at emission. Each organ is split into levels of μa and μs′."""
+    def volumes(self, random: Random, spectra: Floats | None = None) -> Iterator[mcfmt.Volume]:
+        """At excitation and at emission, or with each of the factors `spectra` [organ, 2] on the
+        optics. Each organ is split into levels of μa and μs′."""
         levels = [
             np.abs(sd * waves(self.points, 12, random, 12)[..., None] - steps).argmin(axis=-1)
             for sd, steps in ((0.2, _MUA_STEPS), (0.08, _MUSP_STEPS))
@@ -118,7 +119,7 @@ class Mouse:
         optics *= np.exp(random.uniform(-0.45, 0.45, optics.shape))
         apart = (1.0, 0.97) * np.exp(random.uniform(-1, 1, optics.shape) * (0.1, 0.02))
         g = random.uniform(0.8, 0.92)
-        for own in optics, optics * apart:
+        for own in (optics, optics * apart) if spectra is None else optics * spectra:
             media = {}
             for label, (organ, a, s) in enumerate(np.ndindex(shape), 1):
                 mua, musp = own[organ] * np.exp([_MUA_STEPS[a], _MUSP_STEPS[s]])

@@ -1,7 +1,8 @@
 """The one exception that means "the input is wrong", and helpers to raise it well."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
 
@@ -17,6 +18,12 @@ def concerning(subject: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
+
+
+def reworded(text: str, words: Mapping[str, str]) -> str:
+    """With other words in place of these, but for those in a file's name or in quotes."""
+    pattern = rf"(?<![\w./'-])({'|'.join(words)})(?=s?(?![\w'-]|\.\w|/[^d]))"
+    return re.sub(pattern, lambda found: words[found[1]], text)
 
 
 def number(

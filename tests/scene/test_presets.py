@@ -292,7 +292,7 @@ def test_a_table_names_presets_and_the_studys_own_replaces_a_row(plan_with, tmp_
         ({"dye": {"absorption": 1, "quantum_yield": 1, "filter": [770, 800]}}, "needs a preset"),
         ({"dye": {"absorption": 0.01}}, "dye: quantum_yield missing"),
         ({"wavelengths": None}, r"tissues\.slab: a preset needs both wavelengths"),
-        ({"wavelengths": {"excitation": 488, "emission": 520}}, "600 to 900 nm, not at 488"),
+        ({"wavelengths": {"excitation": 488, "emission": 520}}, "500 to 900 nm, not at 488"),
         ({"wavelengths": {"excitation": 780, "emission": 750}}, "wavelengths: .* swap them"),
     ],
 )

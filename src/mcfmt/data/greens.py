@@ -45,6 +45,7 @@ class Greens:
     detectors: tuple[str, ...] = ()
     _noise: Floats | None = None  # one sample of each function's Monte Carlo error
     _transfer: Transfer | None = None
+    _bands: tuple[str, ...] = ()  # for luminescence: that of each function, whose names then recur
 
     def __post_init__(self) -> None:
         expected = (len(self.names), *self.grid.shape)
@@ -53,6 +54,10 @@ class Greens:
                 f"values has shape {self.values.shape} and tissue {self.tissue.shape}; "
                 f"the names and the grid call for {expected} and {self.grid.shape}"
             )
+
+    def _none(self) -> "Greens":
+        """Those of no optodes, as of the sources of luminescence."""
+        return Greens(names=(), values=self.values[:0], grid=self.grid, tissue=self.tissue)
 
     @property
     def frequencies(self) -> tuple[float, ...]:

@@ -32,6 +32,9 @@ class Measurements:
 
     A pair may recur at another `time` (a gate's middle, ns), `frequency` (MHz) or `band` (a
     name), each given for every row. With a frequency, values and excitation may be complex.
+
+    `luminescent` light has no source. A pair is then (band, detector), with the band in nm or
+    "open", and `calibrated` says that values are the photons/s that a detector collects.
     """
 
     pairs: tuple[Pair, ...]
@@ -45,6 +48,7 @@ class Measurements:
     frequency: Floats | None
     band: np.ndarray | None
     baseline: Floats | None
+    luminescent: bool
 
     def __init__(
         self,
@@ -60,6 +64,7 @@ class Measurements:
         frequency: ArrayLike | None = None,
         band: ArrayLike | None = None,
         baseline: ArrayLike | None = None,
+        luminescent: bool = False,
     ) -> None:
         named = name_pairs(pairs)
         optional = {
@@ -80,6 +85,7 @@ class Measurements:
             values=_column("values", values, named, modulated),
             calibrated=calibrated,
             simulated=simulated,
+            luminescent=luminescent,
             left_out=tuple(left_out),
         )
         if repeated := [row for row, count in Counter(self._rows).items() if count > 1]:

@@ -25,7 +25,7 @@ from mcfmt.scene.region import bin_of_each_voxel
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
 
-_CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
+CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
 _LARGEST_RATIO = 100.0
 _FADING = 0.1  # 1/ns; it shortens a delay by under 1%
 
@@ -75,13 +75,14 @@ class Response:
         sources: Sequence[Optode],
         detectors: Sequence[Detector],
         region: Grid,
+        cells: int = CELLS,
     ) -> None:
         counts = np.bincount(excitation.labels.ravel())[1:]
         self.labels: list[int] = (np.flatnonzero(counts) + 1).tolist()
         transport = [transport_coefficient(excitation.media[label]) for label in self.labels]
         self.transport_length = float(1 / np.average(transport, weights=counts[counts > 0]))
         # Diffusion has no detail below a transport length.
-        cell = round((counts.sum() / _CELLS) ** (1 / 3)) * excitation.grid.voxel
+        cell = round((counts.sum() / cells) ** (1 / 3)) * excitation.grid.voxel
         cell = max(cell, min(self.transport_length, 1.0))
         self._equation, self._bins = (
             Diffusion(excitation, region, cell),
@@ -94,12 +95,15 @@ class Response:
             self._excitation if emission is excitation else Tissues(emission, mesh, self.labels)
         )
         self._placed = sources, detectors
-        self._sources = Optodes(self._excitation, sources)
         self._detectors = Optodes(self._excitation, detectors)
         self.none = Perturbation(
             np.zeros((2, len(self.labels), 2)),
             [np.zeros((len(placed), 2)) for placed in self._placed],
         )
+
+    @cached_property
+    def _sources(self) -> Optodes:
+        return Optodes(self._excitation, self._placed[0])
 
     @cached_property
     def node_means(self) -> sparse.csr_array:

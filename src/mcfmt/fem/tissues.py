@@ -126,6 +126,12 @@ class NodeSlopes:
             slopes[rows, first:] += (sf[s] * seen + lit * sa[d]) @ by_flow
         return slopes
 
+    def of_each(self, forward: Floats, adjoint: Floats) -> Floats:
+        """[adjoint, 2, node], by the field's logs, for one forward field."""
+        (f, sf), (a, sa) = self._with_flow(forward), self._with_flow(adjoint)
+        flow = (sf * a + f * sa - (self._stiffness @ (f * a).T).T) / 2
+        return np.stack([-self._mass * f * a, flow], axis=1)
+
     def summed(self, forward: Floats, adjoint: Floats) -> Floats:
         """[2, node], by the field's logs, for each forward field with the adjoint in its row."""
         (f, sf), (a, sa) = self._with_flow(forward), self._with_flow(adjoint)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcfmt.data.emission import Emission
 from mcfmt.data.greens import Factors, Greens
 from mcfmt.data.measurements import ErrorDraws, Measurements, without
 from mcfmt.data.noise import Noise
@@ -161,8 +162,9 @@ def posed(
     noise: Noise | None = None,
     fixed: Sequence[int] = (),
     seed: int = 0,
+    luciferase: Emission | None = None,
 ) -> Scan:
-    """The steady scan of these fluorescence measurements, as yet without regions."""
+    """The steady scan of these measurements, as yet without regions."""
     emission = emission_volume or volume
     if emission.grid != volume.grid or not np.array_equal(emission.labels, volume.labels):
         raise InputError("emission_volume has other labels than volume; change only the media")
@@ -174,7 +176,12 @@ def posed(
             raise InputError(f"{role} are not those of the Green's functions; give them in order")
     data = amplitudes(measurements)
     placed = [place(volume, s) for s in sources], [place(emission, d) for d in detectors]
-    physics = Physics(factors, data, (volume, emission), placed)
+    if luciferase:
+        from mcfmt.inference.luminescence import Luminescence
+
+        physics: Physics = Luminescence(factors, data, emission, placed[1], luciferase)
+    else:
+        physics = Physics(factors, data, (volume, emission), placed)
     return Scan(
         forward=physics.jacobian,
         data=data,

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 def between_bands(scan: Scan) -> Floats:
     """The root of the covariance of the tissues' log optics at emission, given the excitation's."""
+    if scan.data.luminescent:
+        from mcfmt.inference.luminescence import tilts
+
+        return tilts(len(scan.labels))
     shared = np.tile([priors.SHARED_BETWEEN_BANDS, 0], len(scan.labels))
     covariance = priors.BETWEEN_BANDS**2 * np.eye(len(shared)) + np.outer(shared, shared)
     return scan.uncertain.optics * np.linalg.cholesky(covariance)
@@ -111,8 +115,6 @@ class DataSlopes:
         moves = scan.modes.by_moves(state.levels, state.labels)
         images = np.ascontiguousarray((scan.physics.response.node_means @ moves).T)
         by_field = np.zeros(self._direct.shape)
-        by_field[:, scan.modes.kinds[ORGANS]] = np.transpose(
-            [state.forward.model @ x for x in images]
-        )
+        by_field[:, scan.modes.kinds[ORGANS]] = state.forward.model._of_each(images)
         by_tissues = np.zeros((len(by_field), state.optical.perturbation.optics.size))
         return self._by_errors(by_tissues, by_field)

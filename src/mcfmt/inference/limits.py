@@ -24,7 +24,7 @@ class Limit(NamedTuple):
 
 def limits_by_depth(fit: ScanFit) -> list[Limit]:
     """Along the detectors' axes, until those leave the body or come near other detectors."""
-    grid, tissue, detectors = fit.forward.grid, fit.forward.tissue, fit.scan.physics.optodes[1]
+    grid, tissue, detectors = fit.forward.grid, fit.forward.tissue, fit.scan.physics.optodes[-1]
     skin = KDTree([each.position for each in detectors])
     chosen = np.random.default_rng(0).permutation(len(detectors))[:_DETECTORS]
     starts, axes = skin.data[chosen], np.array([detectors[k].direction for k in chosen])

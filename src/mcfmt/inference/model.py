@@ -26,6 +26,7 @@ from mcfmt.inference.effects.registration import Registration
 from mcfmt.inference.effects.self_absorption import SelfAbsorption
 from mcfmt.inference.effects.shifts import Shifts
 from mcfmt.inference.effects.skin import Skin
+from mcfmt.inference.effects.spectrum import Spectrum
 from mcfmt.inference.linear import Term
 from mcfmt.inference.noise import NoiseLaw
 from mcfmt.inference.scan import Scan
@@ -44,6 +45,7 @@ EFFECTS: list[type[Effect]] = [
     Shifts,  # each optode's place
     Registration,  # the optodes' places as a whole
     Skin,  # the surface's loss
+    Spectrum,  # each band of bioluminescence
     SelfAbsorption,  # the dye's shadow on itself
     ModelError,  # voxels, bins and g
     Signal,  # the dye in the regions

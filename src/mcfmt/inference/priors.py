@@ -167,6 +167,30 @@ WILD_SHARE = _assumed("wild row: least residual", 0.25, "relative",
 WILD_EXCITATION = _tuned("wild excitation: least residual", 2, "factor",
     "A threshold. The noise of the modelled excitation has long tails.")
 
+# Bioluminescence
+SHARED_SATURATION = _assumed("blood's saturation, in all tissues alike", 0.08, "absolute",
+    "Anaesthesia and the gas that is breathed change it.")
+SATURATION = _assumed("blood's saturation in a tissue", 0.06, "absolute",
+    "Organs differ in their share of venous blood.")
+SCATTERING_SLOPE = _assumed("slope of a tissue's μs′", 0.06, "log, over 100 nm",
+    "Published powers of the wavelength differ by about 0.4.")
+BAND_SHARE = _assumed("a band's share of the light", 0.03, "log",
+    "Of the spectrum at that temperature, and of the filter's calibration.")
+PEAK = _assumed("a preset luciferase's peak", 8.0, "nm",
+    "It moves with temperature and pH.")
+WIDTH = _assumed("a preset luciferase's width", 0.2, "log",
+    "Its shape is a Gaussian of an assumed width.")
+BAND_ABSORPTION = _assumed("a band's absorption", 0.02, "log μa",
+    "Blood and water are not all that absorbs.")
+BAND_RATIO = _assumed("a band's absorption, by diffusion's ratios", 0.05, "of its log change",
+    "From the wavelength that was traced.")
+HALF_BAND = _assumed("half of a filter of unknown width", 6.0, "nm",
+    "Its redder part passes more. That is as the square of the change of log μa over this range.")
+DEPTH = _assumed("depth of the light", 1.2, "√mm",
+    "Times the root of blood's μa, the attenuation by 4 mm of soft tissue. It only sets weights.")
+LOSS_AT_THE_SKIN = _assumed("light lost at the skin, without excitation", 0.05, "log",
+    "Its texture, and what lies on it. No ratio cancels that.")
+
 # Lifetimes and several dyes
 OPTODE_DELAY = _assumed("delay of an optode", 0.03, "ns",
     "Fibres differ in length. Starts the search by evidence.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,8 +35,10 @@ if TYPE_CHECKING:
 class Physics:
     """How rows of a source and a detector follow from the body, at excitation and at emission.
 
-    The optodes are placed, and in the order of the factors.
+    The optodes are placed, and in the order of the factors. The last of them are the detectors.
     """
+
+    optodes: tuple[Sequence[Any], ...]
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class Physics:
     def response(self) -> "Response":
         from mcfmt.fem.response import Response
 
-        return Response(*self.volumes, *self.optodes, self.jacobian.grid)
+        return Response(*self.volumes, self.optodes[0], self.optodes[1], self.jacobian.grid)
 
     @cached_property
     def _inside(self) -> Factors:
@@ -136,7 +138,7 @@ class Scan:
 
     @property
     def physics(self) -> Physics:
-        """For the effects that apply only to fluorescence."""
+        """For the effects that need a model of the light in the body."""
         assert self.fluorescence
         return self.fluorescence
 

@@ -25,6 +25,7 @@ class Reconstruction:
     or "fallback" where the L-curve had no corner. `observed` and `predicted` hold each pair's
     value, or its Born ratio, and `residual` is their relative misfit, weighted as in the fit.
     `sensitivity` is the data's response to dye in each voxel, relative to the largest.
+    Of `luminescent` light, the image is the emission in photons/s/mm³.
     """
 
     image: Floats
@@ -41,6 +42,13 @@ class Reconstruction:
     iterations: int
     calibrated: bool
     simulated: bool
+    luminescent: bool = False
+
+    @property
+    def _quantity(self) -> str:
+        """What the image holds, with its unit."""
+        name, unit = ("emission", "photons/s/mm³") if self.luminescent else ("yield η·μaf", "1/mm")
+        return f"{name} ({unit if self.calibrated else 'arbitrary units'})"
 
 
 def reconstruct(
@@ -110,4 +118,5 @@ def solve(
         iterations=iterations,
         calibrated=system.measurements.calibrated,
         simulated=system.measurements.simulated,
+        luminescent=system.measurements.luminescent,
     )

@@ -40,7 +40,7 @@ def check_excitation(data: Measurements) -> None:
 
 def check_scale(data: Measurements, born: bool) -> None:
     """Refuse calibrated data that no body could give."""
-    if not data.calibrated:
+    if not data.calibrated or data.luminescent:
         return
     if born and data.excitation is not None:
         if (ratio := np.median(np.abs(data.values / data.excitation))) > _LARGEST_USUAL_RATIO:

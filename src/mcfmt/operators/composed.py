@@ -22,6 +22,9 @@ class Scaled(ForwardModel):
     def _matvec(self, image: np.ndarray) -> np.ndarray:
         return self.factors * self.model.matvec(image.ravel())
 
+    def _matmat(self, images: np.ndarray) -> np.ndarray:
+        return self.factors[:, None] * self.model.matmat(images)
+
     def _rmatvec(self, data: np.ndarray) -> np.ndarray:
         return self.model.rmatvec(self.factors.conj() * data.ravel())
 

@@ -38,13 +38,15 @@ class Jacobian(ForwardModel):
                 "compute both on the same region"
             )
         self.grid, self.tissue = excitation.grid, excitation.tissue
-        self._names = excitation.names, emission.names
+        self._names, self._bands = (excitation.names, emission.names), emission._bands
         self._columns = np.flatnonzero(self.tissue)
         self._collected = excitation.collected, excitation.detectors
         self._sources = self._factor(excitation)
         self._sources *= self.tissue.ravel()[self._columns]
         self._detectors = self._factor(emission)
-        self._select(itertools.product(*self._names) if pairs is None else pairs)
+        self._select(
+            itertools.product(*map(dict.fromkeys, self._names)) if pairs is None else pairs
+        )
 
     def restricted_to(self, pairs: Iterable[tuple[object, object]]) -> "Jacobian":
         """The operator for other pairs of the same optodes. It shares this one's memory."""
@@ -68,6 +70,11 @@ class Jacobian(ForwardModel):
         self.pairs = name_pairs(pairs)
         self._source_of = _indices("source", [pair[0] for pair in self.pairs], self._names[0])
         self._detector_of = _indices("detector", [pair[1] for pair in self.pairs], self._names[1])
+        if self._bands:  # the source is a band, in which each detector has a function of its own
+            index = {
+                pair: k for k, pair in enumerate(zip(self._bands, self._names[1], strict=True))
+            }
+            self._detector_of = np.array([index[pair] for pair in self.pairs], np.intp)
         self._blocks = blocks_of(self._source_of, self._detector_of)
         dtype = np.result_type(self._sources, self._detectors)
         super().__init__(dtype, [Row(*pair) for pair in self.pairs], self.grid, self.tissue)
@@ -75,13 +82,20 @@ class Jacobian(ForwardModel):
     def _matvec(self, image: np.ndarray) -> np.ndarray:
         inside = image.ravel()[self._columns]
         data = np.empty(self.shape[0], np.result_type(self.dtype, inside))
-        # A region's cell or a bump of the background covers few voxels.
-        used = np.flatnonzero(inside) if 4 * np.count_nonzero(inside) < len(inside) else slice(None)
+        used = _used(inside)
         sources, detectors = self._sources[:, used] * inside[used], self._detectors[:, used]
         for block in self._blocks:
             table = sources[block.sources] @ detectors[block.detectors].T
             data[block.rows] = table.ravel()[block.cells]
         return data
+
+    def _matmat(self, images: np.ndarray) -> np.ndarray:
+        if not self._bands:
+            return super()._matmat(images)
+        # A band's own factor is one.
+        inside = self.tissue.ravel()[self._columns, None] * images[self._columns]
+        used = _used(inside.any(axis=1))
+        return (self._detectors[:, used] @ inside[used])[self._detector_of]
 
     def _rmatvec(self, data: np.ndarray) -> np.ndarray:
         image = np.zeros(self.grid.size, np.result_type(self.dtype, data))
@@ -122,6 +136,11 @@ class Jacobian(ForwardModel):
         return collected[self._source_of, columns]
 
 
+def _used(inside: np.ndarray) -> Indices | slice:
+    """A region's cell or a bump of the background covers few voxels."""
+    return np.flatnonzero(inside) if 4 * np.count_nonzero(inside) < len(inside) else slice(None)
+
+
 def effects_of_noise(factors: Factors, table: Floats, image: Floats) -> Floats:
     """For each optode, how its error sample changes Σ table[s, d] · (J image)[s, d]."""
     weights = (image * factors[0].tissue).ravel()
@@ -131,7 +150,9 @@ def effects_of_noise(factors: Factors, table: Floats, image: Floats) -> Floats:
             effects.append(np.zeros(len(own.names)))
             continue
         partners = pairs.astype(np.float32) @ other.values.reshape(len(other.names), -1)
-        effects.append((partners * own._noise.reshape(partners.shape)) @ weights)
+        each = (partners * own._noise.reshape(partners.shape)) @ weights
+        # An optode's functions in all bands come from the same photons.
+        effects.append(each.reshape(len(set(own._bands)) or 1, -1).sum(axis=0))
     return np.concatenate(effects)
 
 

@@ -1,7 +1,8 @@
 """All that a solver knows of the physics."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,6 +11,8 @@ from scipy.sparse.linalg import LinearOperator
 from mcfmt.data.rows import Row
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
+
+_AT_ONCE = 32
 
 
 class ForwardModel(LinearOperator, ABC):
@@ -22,6 +25,13 @@ class ForwardModel(LinearOperator, ABC):
     def __init__(self, dtype: DTypeLike, rows: Sequence[Row], grid: Grid, tissue: Floats) -> None:
         super().__init__(dtype, (len(rows), tissue.size))
         self._rows, self.grid, self.tissue = tuple(rows), grid, tissue
+
+    def _of_each(self, images: Iterable[Floats]) -> Floats:
+        """[row, image]. A model that can takes several at once."""
+        rest, found = iter(images), []
+        while some := list(itertools.islice(rest, _AT_ONCE)):
+            found.append(self.matmat(np.transpose(some)))
+        return np.hstack(found)
 
     @abstractmethod
     def _for_rows(self, rows: Sequence[Row]) -> "ForwardModel":

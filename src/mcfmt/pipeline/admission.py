@@ -4,6 +4,7 @@ from mcfmt.errors import InputError, concerning
 from mcfmt.pipeline import greens
 from mcfmt.study import presets, resources
 from mcfmt.study.checks import comparable
+from mcfmt.study.checks.luminescence import check_luminescence
 from mcfmt.study.checks.validation import validate
 from mcfmt.study.loading.labels import reference_among
 from mcfmt.study.plan import Plan
@@ -30,6 +31,8 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
 
 
 def _check_case(whole: Plan, plan: Plan, local: bool) -> None:
+    if plan.study.luminescence:
+        check_luminescence(plan.study)
     if local:
         resources.require_memory(plan)
     validate(plan)

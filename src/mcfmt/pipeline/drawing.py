@@ -84,16 +84,12 @@ def _in_body(scored: Scored, values: Floats) -> Field:
     return figures.slices.Field.on(result.grid, np.where(result.tissue > 0, values, np.nan))
 
 
-def _yield_label(scored: Scored) -> str:
-    return f"yield η·μaf ({'1/mm' if scored.result.calibrated else 'arbitrary units'})"
-
-
 def _beside_truth(images: Sequence[Scored], title: str) -> Figure:
     first, fields = images[0], {}
     if first.truth is not None and first.result.calibrated:
         fields["truth"] = _in_body(first, per_tissue(first.truth, first.result.tissue))
     fields |= {METHOD_NAMES[each.method]: _in_body(each, each.result.image) for each in images}
-    at, label = _foci(first)[0], _yield_label(first)
+    at, label = _foci(first)[0], first.result._quantity
     return figures.slices.side_by_side(fields, at, label=label, title=title)
 
 
@@ -104,7 +100,7 @@ def _overlay(scored: Scored, backdrop: Backdrop, title: str) -> Figure:
         backdrop.field(scored),
         figures.slices.Field.on(scored.anatomy.grid, scored.anatomy.mask(named)),
         _foci(scored),
-        label=_yield_label(scored),
+        label=scored.result._quantity,
         title=title + "; targets outlined" * bool(named),
     )
 
@@ -116,7 +112,8 @@ def draw_image(
     result, subject = scored.result, f"{study}, {scored.case}"
     title = f"{subject}: {METHOD_NAMES[scored.method]} reconstruction from {_origin(scored)}"
     with_lambda = f"{title}, λ = {result.lam:.2g}"
-    fitted = f"{_origin(scored)}: {'Born ratio' if result.born else 'fluorescence'}"
+    light = "luminescence" if result.luminescent else "fluorescence"
+    fitted = f"{_origin(scored)}: {'Born ratio' if result.born else light}"
     return (
         _beside_truth([scored], with_lambda),
         figures.curves.l_curve(curve, result.lam, result.rule, title=title),
@@ -136,7 +133,7 @@ def beside_deviation(scored: Scored, deviation: Floats, study: str) -> Figure:
     return figures.slices.side_by_side(
         {name: _in_body(scored, values) for name, values in fields.items()},
         _foci(scored)[0],
-        label=_yield_label(scored),
+        label=scored.result._quantity,
         title=f"{study}, {scored.case}: the dye above the background, from {_origin(scored)}",
     )
 
@@ -190,6 +187,7 @@ def draw_body(
     placed = {
         role: np.array([[row[key] or 0 for key in columns] for row in rows if row["role"] == role])
         for role in ROLES
+        if optodes[role]
     }
     regions = {name: place.mask(anatomy) & (anatomy.labels > 0) for name, place in places.items()}
     return figures.scene.body_and_optodes(

@@ -32,9 +32,11 @@ def stack_functions(
     (_, lit, sources), (_, seen, detectors) = anatomy.placed(optodes)
     if draw:
         detectors = [draw.optode(seen, detector) for detector in optodes["detector"]]
+    emission = stack(names_of(detectors), runs["detector"], seen)
+    if not sources:
+        return Factors(emission._none(), emission)
     return Factors(
-        stack(names_of(sources), runs["source"], lit, detectors if exits else ()),
-        stack(names_of(detectors), runs["detector"], seen),
+        stack(names_of(sources), runs["source"], lit, detectors if exits else ()), emission
     )
 
 
@@ -51,14 +53,14 @@ def diffuse(
     from mcfmt.fem.solve import Diffusion, warn_of_broken_assumptions
 
     factors, equation, sides = [], None, list(anatomy.without(ignored).placed(optodes))
-    for role, volume, placed in sides:
+    for role, volume, placed in (side for side in sides if side[2]):
         if equation is None or equation.volume.media != volume.media:
             equation = Diffusion(volume, region, mesh_size)
             warn_of_broken_assumptions(volume, lambda k: f"tissue {anatomy.tissues[k - 1].name}")
         readers = sides[1][2] if role == "source" and exits else []
         progress = Progress(f"{role}s by diffusion", interval=15)
         factors.append(equation.greens(placed, readers, progress, frequencies))
-    return Factors(*factors)
+    return Factors(factors[0] if factors[1:] else factors[0]._none(), factors[-1])
 
 
 def _gain(volume: Volume, optode: Optode) -> Floats:

@@ -29,7 +29,16 @@ _AMOUNT = ("region", "amount", "low", "high", "x_mm", "y_mm", "z_mm", "least")
 LIFETIME = ("lifetime_ns", "lifetime_ns_low", "lifetime_ns_high")
 _PICOMOLES = ("pmol", "pmol_low", "pmol_high", "pmol_least")
 _TRUTH = ("true_amount", "true_lifetime_ns")
-_IF_KNOWN = ("dye", *_PICOMOLES, *LIFETIME, *_TRUTH, "surface_flux", "sampler_error", "data")
+_IF_KNOWN = (
+    "dye",
+    "unit",
+    *_PICOMOLES,
+    *LIFETIME,
+    *_TRUTH,
+    "surface_flux",
+    "sampler_error",
+    "data",
+)
 _FITTED = {
     "optics": ("tissue", "mua", "mua_stderr", "stated_mua", "musp", "musp_stderr", "stated_musp"),
     "optodes": (

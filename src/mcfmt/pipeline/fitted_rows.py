@@ -7,6 +7,7 @@ import numpy as np
 from mcfmt.analysis.checks import Check, fits
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import EXACT
+from mcfmt.errors import reworded
 from mcfmt.inference.amounts import Result
 from mcfmt.inference.limits import limits_by_depth
 from mcfmt.inference.posterior import QUANTILES
@@ -16,6 +17,8 @@ from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import transverse_axes
+
+_WITHOUT_DYE = {"dye": "light", "fluorescence": "light", "yield": "emission"}
 
 
 def truth_in(region: Mask, anatomy: Anatomy, glow: Glow | None) -> dict[str, float]:
@@ -55,7 +58,7 @@ def findings_of(
     levels = [(f"yield in {tissues[label].name}", v) for label, v in amounts.background.items()]
     levels += [("leakage", amounts.leakage)] if amounts.leakage else []
     levels += [(f"noise: {name}", (size, np.nan)) for name, size in vars(amounts.noise).items()]
-    unit = fits.Unit("mm²" if amounts.measurements.calibrated else "arbitrary units")
+    unit = fits.Unit(_unit_of(result))
     checks = [
         *checks_of_fit(result, anatomy, method),
         *_checks_of_regions(result, fits.Unit("pmol", scale.factor) if scale else unit),
@@ -63,6 +66,9 @@ def findings_of(
     if amounts.regions and (absorption := fit.scan.absorption):
         solved = fit.optical.perturbation.absorption is not None
         checks.append(fits.check_shadow(fit.shadow, solved=solved, dye_known=absorption.is_known))
+    if method.luciferase:
+        checks = [Check(*(reworded(text, _WITHOUT_DYE) for text in check)) for check in checks]  # type: ignore[arg-type]
+        levels = [(reworded(what, _WITHOUT_DYE), value) for what, value in levels]
     return Findings(
         checks=checks,
         wild=wild_rows(result.misfit),
@@ -74,6 +80,11 @@ def findings_of(
     )
 
 
+def _unit_of(result: Result) -> str:
+    data = result.amounts.measurements
+    return ("photons/s" if data.luminescent else "mm²") if data.calibrated else "arbitrary units"
+
+
 def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
     rows: Rows = []
     for name, amount in result.amounts.regions.items():
@@ -81,6 +92,8 @@ def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
         row |= dict(zip(("x_mm", "y_mm", "z_mm"), amount.centroid, strict=True), least=amount.least)
         row["sampler_error"] = result.estimates[name].convergence.error
         row["data"] = "simulated" if result.amounts.measurements.simulated else "measured"
+        if result.amounts.measurements.luminescent:
+            row["unit"] = _unit_of(result)
         if result.moments is not None:
             row |= dict(zip(LIFETIME, amount.lifetime or (None,) * 3, strict=True))
         if scale:
@@ -139,5 +152,6 @@ def _checks_of_regions(result: Result, unit: fits.Unit) -> Iterator[Check]:
         shares = {name: estimate.photon_noise / sizes[name] for name, estimate in regions}
         if any(shares.values()):  # diffusion has no such noise, and MCX's files do not tell theirs
             yield fits.check_photons(shares)
-        yield from (fits.check_region(name, estimate, unit) for name, estimate in regions)
+        luminescent = result.fit.scan.data.luminescent
+        yield from (fits.check_region(k, x, unit, luminescent=luminescent) for k, x in regions)
         yield fits.check_strays(result.amounts.strays, result.amounts.regions.values(), unit)

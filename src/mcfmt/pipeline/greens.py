@@ -67,7 +67,7 @@ def blocks(plan: Plan) -> Iterator[str]:
     """Name a case's blocks, such as `source_0001-0005`, or `source_0001` for a single function."""
     for role in ROLES:
         numbers = plan.numbers(role)
-        size = plan.study.block or math.ceil(len(numbers) / _BLOCKS)
+        size = plan.study.block or math.ceil(len(numbers) / _BLOCKS) or 1
         for part in (numbers[start : start + size] for start in range(0, len(numbers), size)):
             yield f"{role}_{part[0]}" + f"-{part[-1]}" * (len(part) > 1)
 

@@ -71,9 +71,10 @@ def find_image(
         problem, choose(curve, lam), curve, constraints.nonnegative, constraints.sparsity, progress
     )
     origin = "simulated" if result.simulated else "measured"
-    units = "1/mm" if result.calibrated else "arbitrary units"
+    what, units = ("emission", "photons/s/mm^3") if result.luminescent else ("yield", "1/mm")
+    units = units if result.calibrated else "arbitrary units"
     return (
         result,
-        Map(result.image, result.grid, f"yield in {units}, {origin} data", world),
+        Map(result.image, result.grid, f"{what} in {units}, {origin} data", world),
         Map(result.sensitivity, result.grid, "relative sensitivity", world),
     )

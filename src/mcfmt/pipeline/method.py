@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from mcfmt.data.emission import Emission
 from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.inference.priors import NOISE_OF_A_PATCH
@@ -36,9 +37,10 @@ class Method:
     seed: int
     pooled: bool  # the detectors are patches of skin
     rehearsed: bool = False
+    luciferase: Emission | None = None
 
     def keywords(self, anatomy: Anatomy, optodes: Optodes) -> dict[str, Any]:
-        """Those of `quantify` that pose the problem."""
+        """Those of `posed` that pose the problem."""
         modelled = anatomy.without(self.ignored)
         fixed = (k for k, tissue in enumerate(anatomy.tissues, 1) if tissue.name in _IN_A_CT)
         return {
@@ -51,4 +53,5 @@ class Method:
             "fixed": tuple(fixed),
             "noise": assumed(self.noise, self.pooled),
             "seed": self.seed,
+            "luciferase": self.luciferase,
         }

@@ -120,7 +120,7 @@ def fit_scan(
 ) -> Fitted:
     # The tissues that hold known dye have its absorption already.
     is_modelled = anatomy.without(method.ignored).dye_bounds()
-    absorption = None if is_modelled else absorption_of(scale, data.calibrated)
+    absorption = None if is_modelled or data.luminescent else absorption_of(scale, data.calibrated)
     scan = replace(posed(factors, data, **method.keywords(anatomy, optodes)), absorption=absorption)
     masks = {name: place.mask(anatomy) for name, place in regions.items()}
     result = amounts_in(scan, data, masks, method.seed)

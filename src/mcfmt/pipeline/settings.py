@@ -12,6 +12,7 @@ from mcfmt.analysis.checks import Check
 from mcfmt.analysis.checks.geometry import check_geometry
 from mcfmt.analysis.groups import Design
 from mcfmt.analysis.scores import Target
+from mcfmt.analysis.surface_flux import surface_flux
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import MOST_MOVE, MOST_SHIFT, Uncertain
 from mcfmt.io.formats.volumes import files_of_image
@@ -91,6 +92,7 @@ def fitting(plan: Plan, method: str) -> Method:
         seed=study.seed,
         pooled=plan.pools,
         rehearsed=plan.is_simulated,
+        luciferase=plan.emission,
     )
 
 
@@ -173,9 +175,15 @@ def pose_checks(plan: Plan) -> dict[str, list[Check]]:
 
 
 def surface_fluxes(plan: Plan) -> dict[str, dict[str, dict[str, float | None]]]:
-    """Return those of Living Image's cases, by region and dye, in the dye's brightest band."""
+    """Return those of luminescence, and of Living Image's cases, by region and dye. A dye's is that
+    in its brightest band."""
 
     def of(own: Plan) -> dict[str, dict[str, float | None]]:
+        if not own.study.measurements.living_image:
+            _, (_, body, detectors) = own.first_anatomy.placed(own.optodes)
+            masks = {name: place.mask(own.first_anatomy) for name, place in own.amounts.items()}
+            fluxes = surface_flux(own.scan("measurements"), body, detectors, masks)
+            return {name: {"": flux} for name, flux in fluxes.items()}
         rig, anatomy, found = own.rig, own.first_anatomy, {}
         assert isinstance(rig.album, LivingAlbum)
         spectra = {name: dye.spectrum or {"": 1} for name, dye in (own.study.dyes or {}).items()}
@@ -188,7 +196,8 @@ def surface_fluxes(plan: Plan) -> dict[str, dict[str, dict[str, float | None]]]:
             }
         return found
 
-    return {own.cases[0]: of(own) for own in plan.each() if own.study.measurements.living_image}
+    each = (x for x in plan.each() if x.study.measurements.living_image or x.study.luminescence)
+    return {own.cases[0]: of(own) for own in each if own.study.amounts}
 
 
 def design(plan: Plan) -> Design:

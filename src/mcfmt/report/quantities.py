@@ -33,7 +33,9 @@ def quantities_in(rows: Sequence[Mapping[str, Any]], calibrated: bool) -> list[Q
     """The amount, in pmol where every row has that; and the lifetime, where any has one."""
     unit = "mm²" if calibrated else "arbitrary units"
     amount = Quantity("∫ yield dV", unit, "amount", "")
-    if all(math.isfinite(number_in(row, "pmol")) for row in rows):
+    if rows and rows[0].get("unit"):  # only luminescence states it
+        amount = Quantity("emission", rows[0]["unit"], "amount", "")
+    elif all(math.isfinite(number_in(row, "pmol")) for row in rows):
         amount = Quantity("dye", "pmol", "pmol", "pmol_")
     lifetime = Quantity("lifetime", "ns", "lifetime_ns", "lifetime_ns_", may_be_zero=False)
     is_timed = any(math.isfinite(number_in(row, lifetime.column)) for row in rows)

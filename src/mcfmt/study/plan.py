@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from mcfmt.analysis.checks.outline import Sighting
+from mcfmt.data.emission import Emission, band_name
 from mcfmt.data.gates import USUAL_PERIOD, harmonics_of
 from mcfmt.data.measurements import Channels, Measurements
 from mcfmt.data.timing import Clock
@@ -31,18 +33,18 @@ from mcfmt.scene.voxelise.masks import VoxelMask
 from mcfmt.scene.voxelise.resample import Image
 from mcfmt.scene.voxelise.sizes import suited_binning
 from mcfmt.study.geometry import bodies, body_keys, derived, listing, masks, numbering
-from mcfmt.study.scans import baseline, colours, matching
+from mcfmt.study.scans import baseline, colours, luminescence, matching
 from mcfmt.study.scans.instrument import Instrument, Listed
-from mcfmt.study.scans.living_images import per_irradiance
+from mcfmt.study.scans.living_images import LivingAlbum, per_irradiance
 from mcfmt.study.scans.rig import Rig
 from mcfmt.study.scans.sightings import sightings
 from mcfmt.study.schema.amounts import Place, Places
-from mcfmt.study.schema.body import Body
+from mcfmt.study.schema.body import Body, Wavelengths
 from mcfmt.study.schema.common import Common, PublicFile
 from mcfmt.study.schema.data import Scan
 from mcfmt.study.schema.study import Study
 from mcfmt.tables.timing import read_response
-from mcfmt.text import name_key
+from mcfmt.text import name_key, natural_order
 
 if TYPE_CHECKING:
     from mcfmt.scene.atlas.fit import Fit
@@ -220,9 +222,28 @@ class Plan(StudyFile[Study]):
         own, known = self.of(case), self._whole._anatomies
         if own._body_key not in known:
             study, (keys,) = own.study, own.study.cases.values()
-            tissues = bodies.tissues(study, self.data_dir, keys, study.dye)
+            if study.luminescence:
+                tissues = own._tissues_at(traced := study.luminescence.traced, band_name(traced))
+            else:
+                tissues = bodies.tissues(study, self.data_dir, keys, study.dye)
             known[own._body_key] = bodies.anatomy_of(study, own._geometry, tissues)
         return known[own._body_key]
+
+    def _tissues_at(self, wavelength: float, band: str) -> tuple[Tissue, ...]:
+        study, at = self.study, Wavelengths(excitation=wavelength, emission=wavelength)
+        keys = {band_name(name): own for name, own in (study.bands or {}).items()}.get(band)
+        found = bodies.tissues(study, self.data_dir, study.cases[self.cases[0]], None, at, keys)
+        return tuple(replace(tissue, excitation=tissue.emission) for tissue in found)
+
+    @cached_property
+    def emission(self) -> Emission | None:
+        """What the bands of one case's scan see of its luciferase."""
+        if not self.study.luminescence:
+            return None
+        bands = list(dict.fromkeys(band for band, _ in self.scan("measurements").pairs))
+        album = self.study.measurements.living_image and self.rig.album
+        widths = album.widths if isinstance(album, LivingAlbum) else {}
+        return luminescence.emission_of(self.study, bands, widths, self._tissues_at)
 
     @property
     def first_anatomy(self) -> Anatomy:
@@ -330,10 +351,12 @@ class Plan(StudyFile[Study]):
         if key not in self._channels:
             if not (scan.file or self.study.measurements.cameras):
                 raise InputError("cameras: the measurements have none; give a file here too")
+            facts = {
+                "calibrated": self.study.measurements.calibrated,
+                "luminescent": bool(self.study.luminescence),
+            }
             self._channels[key] = (
-                read_channels(
-                    self.data_dir / scan.file, calibrated=self.study.measurements.calibrated
-                )
+                read_channels(self.data_dir / scan.file, **facts)
                 if scan.file
                 else self.rig.channels(scan)
             )
@@ -356,12 +379,18 @@ class Plan(StudyFile[Study]):
             ]
             clock = self._clock
             with concerning(origin):
-                if scan.living_image:
+                if study.luminescence:
+                    channels = luminescence.by_band(channels, study.luminescence)
+                    bands = sorted({band for band, _ in channels.pairs}, key=natural_order)
+                    roles[0] = matching.Role("band", bands, ())
+                elif scan.living_image:
                     channels = per_irradiance(channels, self.listed("source").optodes)
                 channels = colours.in_bands(channels, study.band_names)
                 data = matching.arranged(channels, scan, roles, clock, excitation=excitation)
             self._scans[key, excitation] = data._with(
-                calibrated=study.measurements.calibrated, simulated=study.synthetic
+                calibrated=study.measurements.calibrated,
+                simulated=study.synthetic,
+                luminescent=bool(study.luminescence),
             )
         return self._scans[key, excitation]
 
@@ -406,7 +435,7 @@ class Plan(StudyFile[Study]):
     def band_tissues(self, case: str) -> dict[str, tuple[Tissue, ...]]:
         """Of the bands whose optics are not the study's."""
         study, found = self.study, {}
-        for name, band in (study.bands or {}).items():
+        for name, band in (study.bands or {}).items() if study.dyes else ():
             with concerning(f"bands.{name}"):
                 found[name] = bodies.tissues(
                     study, self.data_dir, study.cases[case], None, band.wavelengths, band

@@ -36,6 +36,8 @@ def tracing_megabytes(voxels: int, bins: int, threads: int, attempt: int) -> int
 
 def _counts(plan: Plan) -> tuple[int, int, int]:
     sources, detectors = map(len, plan.optodes.values())
+    if plan.emission:  # each band has a function of every detector
+        sources, detectors = len(plan.emission.bands), len(plan.emission.bands) * detectors
     return sources, detectors, plan.region.size
 
 

@@ -26,6 +26,7 @@ _DECADES = {
     "log10": 1.0,
     "log2": math.log10(2),
 }
+_OF_PHOTONS = ((), ()), (("photons",), ()), (("photons",), ("s",))
 _UNSTATED = re.compile(r"|a\.?u\.?|arb.*|rel.*|\d+nm")
 
 
@@ -127,6 +128,16 @@ def check_calibrated(path: Path, units: Mapping[str, Unit]) -> None:
         raise InputError(
             f"{path}: fluorescence ({own.text or 'no unit'}) and excitation "
             f"({lit.text or 'no unit'}) cannot be brought to one unit; give both the same, {cure}"
+        )
+
+
+def check_photons(path: Path, unit: Unit) -> None:
+    """Calibrated luminescence is in photons/s, if need be once its exposure is divided out."""
+    is_short = unit.text == "p/s"
+    if not is_short and (unit.words or unit.doubt or unit.kind not in _OF_PHOTONS):
+        raise InputError(
+            f"{path}: light is in {unit.text}; give the photons/s that each detector collects, or "
+            "do not call the data calibrated"
         )
 
 

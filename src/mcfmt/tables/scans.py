@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mcfmt.data.measurements import Channels, Pair
-from mcfmt.errors import InputError
+from mcfmt.errors import InputError, reworded
 from mcfmt.tables import light, settings, timing
 from mcfmt.tables.cells import Reading, plain, text_of
 from mcfmt.tables.headers import Column, Header, Layout, header_in, no_header, only_fit
@@ -38,16 +38,39 @@ _LAYOUT = Layout(
         "active": ACTIVE,
     }
 )
-_WITH_CONDITIONS = Layout({**_LAYOUT.columns, **timing.COLUMNS})
+# Luminescence has its band in the place of the source.
+_LUMINESCENT = Layout(
+    {key: column for key, column in _LAYOUT.columns.items() if key != "excitation"}
+    | {
+        "source": replace(_LAYOUT.columns["source"], names=timing.COLUMNS["band"].names),
+        "fluorescence": replace(
+            _LAYOUT.columns["fluorescence"], names="light luminescence bioluminescence flux value"
+        ),
+    }
+)
 _PAIRS = Layout(
     {**_LAYOUT.columns, "fluorescence": replace(_LAYOUT.columns["fluorescence"], required=False)}
 )
 
 
-def read_scan_table(path: Path, *, all_commented: bool, calibrated: bool) -> Channels:
+def read_band_table(path: Path, *, all_commented: bool, calibrated: bool) -> Channels:
+    """A table of detector, band and light. Its pairs are (band, detector)."""
+    try:
+        return read_scan_table(
+            path, all_commented=all_commented, calibrated=calibrated, layout=_LUMINESCENT
+        )
+    except InputError as error:
+        raise InputError(
+            reworded(str(error), {"source": "band", "fluorescence": "light"})
+        ) from None
+
+
+def read_scan_table(
+    path: Path, *, all_commented: bool, calibrated: bool, layout: Layout = _LAYOUT
+) -> Channels:
     """A row that starts with # is listed as left out. Unless `all_commented`, that is only where
     other rows use its names, since a study refuses names that it lacks."""
-    sheets, notes, header = _sheets(path)
+    sheets, notes, header = _sheets(path, layout)
     scales = light.checked_scales(sheets, notes)
     main = sheets["fluorescence"]
     pairs = [_pair(row) for row in main.rows]
@@ -62,6 +85,9 @@ def read_scan_table(path: Path, *, all_commented: bool, calibrated: bool) -> Cha
     faults = [
         _fault(*both) for both in zip(main.rows, rows.get("excitation", main.rows), strict=True)
     ]
+    if layout is _LUMINESCENT and calibrated:
+        light.check_photons(path, units["fluorescence"])
+        calibrated = False  # it is no share of any incident light
     corrections = settings.corrections(main, numbers, units, faults, calibrated=calibrated)
     commented = [(row.text("source"), row.text("detector")) for row in main.commented]
     if commented and not all_commented:
@@ -113,7 +139,7 @@ def _matched(sheet: Sheet, pairs: Sequence[Pair]) -> list[Row]:
     return rows
 
 
-def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str], Header | None]:
+def _sheets(path: Path, layout: Layout) -> tuple[dict[str, Sheet], list[str], Header | None]:
     """The sheet that holds each column of light, the workbook's general notes, and the header,
     unless the scan is a matrix."""
     tried: list[Reading] = []
@@ -121,27 +147,27 @@ def _sheets(path: Path) -> tuple[dict[str, Sheet], list[str], Header | None]:
     matrices: list[Header] = []
     for reading in readings(path):
         tried.append(reading)
-        if header := header_in(reading, _LAYOUT):
+        if header := header_in(reading, layout):
             tables.append(header)
-        elif header := matrix_in(reading, _LAYOUT):
+        elif header := matrix_in(reading, layout):
             matrices.append(header)
         if reading.delimiter and header:
             break
     if tables and not (_shown(matrices) and not _shown(tables)):
         header = only_fit(path, [*tables, *(m for m in matrices if _shape(m)[1] > 1)])
-        sheet, header = _table(path, header)
+        sheet, header = _table(path, header, layout)
         _check_rest(path, tried, [header], None)
         sheets = {key: sheet for key in light.LIGHT if key in sheet.units}
         return sheets, general_notes(tried), header
-    matrices = matrices or _unlabelled(path, tried)
+    matrices = matrices or (_unlabelled(path, tried) if layout is _LAYOUT else [])
     if not matrices:
-        error = no_header(path, tried, _LAYOUT, "measurement")
+        error = no_header(path, tried, layout, "measurement")
         raise InputError(
             f"{error}; or name a matrix's rows and columns, with source/detector in its corner"
         )
     chosen = _by_quantity(path, matrices)
     _check_rest(path, tried, list(chosen.values()), _shape(chosen["fluorescence"]))
-    sheets = {key: read_matrix(path, header, _LAYOUT, key) for key, header in chosen.items()}
+    sheets = {key: read_matrix(path, header, layout, key) for key, header in chosen.items()}
     return sheets, general_notes(tried), None
 
 
@@ -178,14 +204,15 @@ def _check_rest(
             )
 
 
-def _table(path: Path, header: Header) -> tuple[Sheet, Header]:
-    wider = replace(header, heads=_WITH_CONDITIONS.meanings(header.cells))
+def _table(path: Path, header: Header, layout: Layout) -> tuple[Sheet, Header]:
+    columns = {**layout.columns, **(timing.COLUMNS if layout is _LAYOUT else {})}
+    wider = replace(header, heads=Layout(columns).meanings(header.cells))
     if wider.heads != header.heads:
         rows = sheet_below(path, header, _LAYOUT, quiet=True).rows
         recurs = len({(row.text("source"), row.text("detector")) for row in rows}) < len(rows)
         wider = wider if recurs else timing.without_notes(wider)
     header = settings.with_columns(wider)
-    sheet = sheet_below(path, header, Layout({**_WITH_CONDITIONS.columns, **settings.COLUMNS}))
+    sheet = sheet_below(path, header, Layout(columns | settings.COLUMNS))
     return sheet, header
 
 

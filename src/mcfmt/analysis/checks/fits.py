@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
 _FEW_WILD, _MANY_WILD, _NOISY_PHOTONS = 0.0025, 0.05, 0.1
 _DIM, _UNSEEN = 0.05, 0.01
+_FAINT = 1e-3, 2e-4  # those two for luminescence, which no source carries to the depth
 _ODD_GAIN, _ODD_OPTICS = 4.0, 3.0  # a factor; standard deviations of the prior
 _FAINT_STRAY = 0.25  # of the largest region's dye
 _SMALL_TISSUES = 0.05  # of the body
@@ -90,11 +91,14 @@ class Unit(NamedTuple):
         return f"{amount / self.size:.2g} {self.name}"
 
 
-def check_region(name: str, estimate: "RegionEstimate", unit: Unit) -> Check:
+def check_region(
+    name: str, estimate: "RegionEstimate", unit: Unit, *, luminescent: bool = False
+) -> Check:
     share, check = estimate.sensitivity, f"region {name}"
-    if share < _DIM:
-        text = f"dye there gives {share:.1%} of the signal that it would where the optodes see well"
-        return Check(check, "fail" if share < _UNSEEN else "warn", f"{text}; add optodes around it")
+    dim, unseen = _FAINT if luminescent else (_DIM, _UNSEEN)
+    if share < dim:
+        text = f"dye there gives {share:.2%} of the signal that it would where the optodes see well"
+        return Check(check, "fail" if share < unseen else "warn", f"{text}; add optodes around it")
     if estimate.outside > 0.01:
         text = f"{estimate.outside:.0%} of it lies outside region.box, and is not counted"
         return Check(check, "warn", f"{text}; enlarge the box")
@@ -169,7 +173,7 @@ def check_body(fit: "ScanFit", tissues: Sequence[str]) -> Iterator[Check]:
             text = f"those of {some(np.array(tissues)[far])} are far from the stated"
             cure = "put the values of tables/fitted_optics.csv into the study, and run it again"
             yield Check("optics", "warn", f"{text}; {cure}")
-        elif body.gains:
+        elif body.gains or fit.scan.data.luminescent:
             yield Check("optics", "ok", "the fitted values lie within the stated uncertainty")
         else:
             yield Check("optics", "untested", "the fluorescence alone hardly shows them")

@@ -122,4 +122,4 @@ class Cells:
     def columns(self, model: ForwardModel) -> Floats:
         """[row, cell]: the data from a unit amount in each cell."""
         units = np.eye(len(self.volumes))
-        return np.transpose([model @ self.image(unit, model.tissue) for unit in units])
+        return model._of_each(self.image(unit, model.tissue) for unit in units)

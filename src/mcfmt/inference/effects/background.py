@@ -79,8 +79,7 @@ class Background(Effect):
             self._made_for = plain, envelope
             whole = np.maximum(forward.model @ np.ones(len(envelope)), 1e-300)
             self._bump_shares = {
-                name: np.array([forward.model @ (envelope * bump) for bump in self._bumps(spacing)])
-                / whole
+                name: forward.model._of_each(envelope * x for x in self._bumps(spacing)).T / whole
                 for name, spacing in _SPACINGS.items()
             }
         least = priors.LEAST_UNEVEN * main * state.is_fitted

@@ -29,13 +29,16 @@ class Photons(Effect):
         signals = [state.light_of(region) for region in state.regions]
         strengths = [np.sum(signal**2 / state.linear.noise.variance) for signal in signals]
         tissue, columns = state.forward.tissue, []
+        roles, jacobian = self.scan.roles, self.scan.physics.jacobian
+        of_rows = jacobian._source_of, jacobian._detector_of
+        factors = list(zip(state.greens, of_rows, strict=True))[-len(roles) :]
         for k in np.argsort(strengths)[-_BRIGHTEST:]:
             region = state.regions[k]
             dye = region.cells.image(region.shape, tissue) * tissue.ravel()
-            for role, greens in zip(self.scan.roles, state.greens, strict=True):
+            for role, (greens, of_row) in zip(roles, factors, strict=True):
                 if greens.stderr is not None and greens._noise is not None:
                     errors = _relative_errors(dye, greens.values, greens.stderr, greens._noise)
-                    columns.append(role.columns((signals[k] * errors[role.of_row])[None]))
+                    columns.append(role.columns((signals[k] * errors[of_row])[None]))
         return {"photons": Term(sparse.hstack(columns, "csr"), 1.0, least=1.0)} if columns else {}
 
     def error_of(self, state: State, weights: Floats, image: Floats) -> float:

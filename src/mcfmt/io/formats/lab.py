@@ -13,7 +13,7 @@ from mcfmt.io.formats import nirfast
 from mcfmt.scene.vectors import Vector, point
 from mcfmt.tables.cells import BLANK, is_error
 from mcfmt.tables.headers import Column
-from mcfmt.tables.scans import ACTIVE, read_scan_table
+from mcfmt.tables.scans import ACTIVE, read_band_table, read_scan_table
 from mcfmt.tables.sheets import Row, read_sheet
 from mcfmt.tables.timing import read_response
 from mcfmt.tables.units import LENGTH, PER_LENGTH
@@ -136,7 +136,11 @@ def _optics(row: Row, suffix: str) -> dict[str, float]:
     return found
 
 
-def read_channels(path: Path, *, calibrated: bool = False, all_commented: bool = False) -> Channels:
+def read_channels(
+    path: Path, *, calibrated: bool = False, all_commented: bool = False, luminescent: bool = False
+) -> Channels:
+    if luminescent:
+        return read_band_table(path, all_commented=all_commented, calibrated=calibrated)
     if path.suffix.lower() == ".paa":
         return nirfast.read_data(path)
     return read_scan_table(path, all_commented=all_commented, calibrated=calibrated)

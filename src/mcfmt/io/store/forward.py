@@ -56,6 +56,8 @@ def read_anatomy(path: str | Path) -> Anatomy:
 def _put_greens(group: h5py.Group, greens: Greens, units: str) -> None:
     put_names(group, "names", greens.names)
     put(group, "values", greens.values, units)
+    if greens._bands:
+        put_names(group, "bands", greens._bands)
     for name, values in (("stderr", greens.stderr), ("noise", greens._noise)):
         if values is not None:
             put(group, name, values, units)
@@ -80,6 +82,7 @@ def _get_greens(group: h5py.Group, detectors: tuple[str, ...], *wanted: str) -> 
         stderr=found.get("stderr"),
         _noise=found.get("noise"),
         _transfer=_get_transfer(group["transfer"]) if waves else None,
+        _bands=get_names(group, "bands") if "bands" in group else (),
         collected=found.get("collected"),
         detectors=detectors,
         grid=get_grid(group.file, tissue.shape),

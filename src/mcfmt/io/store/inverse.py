@@ -36,12 +36,16 @@ _CHOICES = ("corner", "discrepancy")
 _FIT = ("observed", "predicted")
 
 
+def _unit_of_light(of: Measurements | Reconstruction) -> str:
+    return ("photons/s" if of.luminescent else "1") if of.calibrated else "arbitrary"
+
+
 def write_measurements(path: str | Path, data: Measurements, **extra: Any) -> None:
     with writing(path, "measurements", **extra) as file:
         sources, detectors = zip(*data.pairs, strict=True)
         put_names(file, "source", sources)
         put_names(file, "detector", detectors)
-        put(file, "fluorescence", data.values, "1" if data.calibrated else "arbitrary")
+        put(file, "fluorescence", data.values, _unit_of_light(data))
         for name, units in _OPTIONAL.items():
             if (values := getattr(data, name)) is not None:
                 put(file, name, values, units)
@@ -50,7 +54,8 @@ def write_measurements(path: str | Path, data: Measurements, **extra: Any) -> No
         rows = [(*pair, reason) for pair, reason in data.left_out]
         for column, name in enumerate(_LEFT_OUT):
             put_names(file, name, [row[column] for row in rows])
-        file.attrs.update(calibrated=data.calibrated, simulated=data.simulated)
+        facts = ("calibrated", "simulated", "luminescent")
+        file.attrs.update({name: getattr(data, name) for name in facts})
 
 
 def read_measurements(path: str | Path) -> Measurements:
@@ -64,6 +69,7 @@ def read_measurements(path: str | Path) -> Measurements:
             left_out=[((source, detector), reason) for source, detector, reason in left_out],
             calibrated=bool(file.attrs["calibrated"]),
             simulated=bool(file.attrs["simulated"]),
+            luminescent=bool(file.attrs.get("luminescent")),
         )
 
 
@@ -103,14 +109,15 @@ def read_lcurve(path: str | Path) -> LCurve:
 
 def write_reconstruction(path: str | Path, result: Reconstruction, **extra: Any) -> None:
     with writing(path, "reconstruction", **extra) as file:
-        units = "1/mm" if result.calibrated else "arbitrary"
+        units = "photons/s/mm^3" if result.luminescent else "1/mm"
+        units = units if result.calibrated else "arbitrary"
         put(file, "yield", result.image.astype(np.float32), units)
         put(file, "sensitivity", result.sensitivity.astype(np.float32), "1")
         for name in _FIT:
-            put(file, name, getattr(result, name), "1" if result.calibrated else "arbitrary")
+            put(file, name, getattr(result, name), _unit_of_light(result))
         put(file, "tissue", result.tissue, "mm^3")
         put_grid(file, result.grid)
-        file.attrs["lambda"] = result.lam
+        file.attrs.update({"lambda": result.lam, "luminescent": result.luminescent})
         file.attrs.update({name: getattr(result, name) for name in _IMAGE_FACTS})
 
 
@@ -122,5 +129,6 @@ def read_reconstruction(path: str | Path) -> Reconstruction:
             grid=get_grid(file, file["yield"].shape),
             **{name: get(file, name) for name in ("tissue", "sensitivity", *_FIT)},
             lam=facts["lambda"],
+            luminescent=bool(facts.get("luminescent")),
             **{name: facts[name] for name in _IMAGE_FACTS},
         )

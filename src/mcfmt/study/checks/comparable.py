@@ -172,7 +172,7 @@ def check_scale(plan: Plan, whole: Study) -> None:
         has_it = getattr(scan, key) is not None
         if not has_it and any(other.given(key) for other in others):
             raise InputError(f"measurements.{key}: other cases have it; give this one's too")
-        if has_it and scan.calibrated and not plan.born:
+        if has_it and scan.calibrated and not (plan.born or study.luminescence):
             raise InputError(
                 f"measurements.{key}: calibrated values are shares of the incident light, whatever "
                 f"the {key}; remove that, or for raw counts remove calibrated"

@@ -22,7 +22,7 @@ def check_dyes(plan: Plan, case: str) -> None:
             f"measurements: its frequencies or gates are not those of {first.cases[0]}; state "
             "each one's own frequency or period"
         )
-    if study.bands:
+    if study.bands and not study.luminescence:
         _check_bands(plan, case)
     if study.measurements.simulated:
         _check_rehearsal(plan, case)

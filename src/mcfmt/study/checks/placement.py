@@ -32,7 +32,8 @@ def checks_of(plan: Plan) -> list[Check]:
         return [*found, Check("geometry", "ok", reason)]
     if sides := sides_of(plan):
         found.append(check_sides(sides, [own.tissues or () for own in plan.study.amounts.values()]))
-    found.append(check_geometry(*lit_layout(plan)))
+    if not plan.study.luminescence:
+        found.append(check_geometry(*lit_layout(plan)))
     return found + ([check_outline(plan.sightings)] if plan.sightings else [])
 
 
@@ -55,6 +56,8 @@ def sides_of(plan: Plan) -> Sides | None:
     if plan.mirrored_labels is None or plan.is_simulated:
         return None
     both = plan.first_anatomy, replace(plan.first_anatomy, labels=plan.mirrored_labels)
+    if plan.study.luminescence:
+        return Sides(0, distance_between(both[0].labels, both[1].labels, plan.grid.voxel))
     layout, measured = paired_layout(plan)
 
     def compare() -> Sides:

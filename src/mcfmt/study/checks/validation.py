@@ -48,6 +48,7 @@ def validate(plan: Plan) -> None:
     _check_targets(plan, anatomy, grid, tissue > 0)
     check_dyes(plan, case)
     _check_scans(plan)
+    _ = plan.emission  # a band may lie beyond the presets
     _check_amounts(plan, anatomy)
     _check_region_fit(plan, anatomy)
     if study.backdrop:

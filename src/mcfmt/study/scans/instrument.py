@@ -75,6 +75,9 @@ class Instrument:
 
     @cached_property
     def _names(self) -> list[str]:
+        """Those of the sources. Luminescence has one frame a view, which needs no name."""
+        if self._study.luminescence:
+            return [""]
         return [source.name for source in self._given("source", self._told) if source]
 
     @cached_property
@@ -88,7 +91,7 @@ class Instrument:
         keys, body = self._told.of(self._keys), self._body
         turned = self._turned("source", self._told)
         sources = [source for source in turned if source and _aimed(source, body, is_moved=True)]
-        album = album_of(keys, keys, self._folder, body)
+        album = album_of(keys, keys, self._folder, body, self._names)
         with concerning("measurements"):
             found = takes(album, shots_of(keys, self._names), body, sources)
         key = digest_of(body.labels, body.grid, found)
@@ -125,7 +128,7 @@ class Instrument:
         is_moved = bool(self.posing.whole or (stage and stage.sources == "lab"))
         aimed = [optode and _aimed(optode, self._body, is_moved=is_moved) for optode in given]
         if not any(aimed):
-            if stage:
+            if stage and given:
                 raise InputError(
                     "every source misses the body; check their directions, and stage.centre"
                 )

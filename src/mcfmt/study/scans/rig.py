@@ -20,17 +20,20 @@ from mcfmt.study.scans.shots import Shot, shots_of
 from mcfmt.study.schema.data import Data, Scan
 
 
-def album_of(scan: Scan, keys: Data, data_dir: Path, body: Volume) -> Album | LivingAlbum:
+def album_of(
+    scan: Scan, keys: Data, data_dir: Path, body: Volume, sources: Sequence[str]
+) -> Album | LivingAlbum:
     """`scan` is the study's measurements, which are `keys`, or their baseline or reference."""
     if scan.living_image:
-        return LivingAlbum(data_dir, scan.living_image, keys.calibrated)
+        return LivingAlbum(data_dir, scan.living_image, keys.calibrated, is_lit=any(sources))
     return Album(data_dir, body, scan.saturation, keys.gates.count if keys.gates else 1)
 
 
 class Rig:
     """The detectors are those of the study's own `measurements`; a reference scan shares them.
 
-    `sources` are named as the study gives them. `patch` is as `Pooling` takes it.
+    `sources` are named as the study gives them, or [""] for luminescence. `patch` is as `Pooling`
+    takes it.
     """
 
     def __init__(
@@ -43,7 +46,7 @@ class Rig:
         patch: float | str,
     ) -> None:
         self.body, self._folder, self._sources, self._keys = body, data_dir, sources, keys
-        self.album = album_of(keys, keys, data_dir, body)
+        self.album = album_of(keys, keys, data_dir, body, sources)
         self._posing, self.shots = posing, shots_of(posing.of(keys), sources)
         self.views = self._views(self.album, self.shots)
         lit = [shot.sources for shot in self.shots]
@@ -104,7 +107,7 @@ class Rig:
         if scan is self._keys:
             return channels_of(self.readings, times)
         album, shots = (
-            album_of(scan, self._keys, self._folder, self.body),
+            album_of(scan, self._keys, self._folder, self.body, self._sources),
             shots_of(self._posing.of(scan), self._sources),
         )
         readouts = self._readouts(shots, self._views(album, shots))

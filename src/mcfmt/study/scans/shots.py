@@ -65,7 +65,7 @@ def _sources(stage: Stage | None, spots: Sequence[str], angle: float | None) -> 
         raise InputError("one is listed twice; keep one frame, or their mean")
     if not stage or angle is None:
         return spots
-    if stage.sources == "body":
+    if stage.sources == "body" or list(spots) == [""]:
         return [at_angle(name, angle) for name in spots]
     if any(map(has_angle, spots)):
         raise InputError("these differ by angle already; set stage.sources to body")

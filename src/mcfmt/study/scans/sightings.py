@@ -74,7 +74,7 @@ def takes(
                 named.get(name_key(name)),
                 np.where(np.isinf(plane.values), np.nan, plane.values),
             )
-            total = total + (light if source else np.zeros(light.shape))
+            total = total + (light if source or not name else np.zeros(light.shape))
             is_spot = source and source.on_surface and source.profile.reach <= WIDEST
             if source and is_spot and not (index + shot.step) % every:
                 spots.append(source)

@@ -129,8 +129,8 @@ class Body(Section):
     anatomy: Anatomy
     """The body's geometry."""
     tissues: dict[str, Tissue] = Field(default_factory=dict)
-    """Optical properties, at the excitation wavelength, by tissue name. With `wavelengths`, a
-    tissue that is given none takes [the preset](presets.md) of its name."""
+    """Optical properties, at the excitation wavelength, by tissue name. With `wavelengths` or
+    `luminescence`, a tissue that is given none takes [the preset](presets.md) of its name."""
     wavelengths: Wavelengths | None = None
     """Those at which presets are read."""
     meant: list[Literal["size", "optics"]] = Field(default_factory=list)
@@ -165,6 +165,7 @@ class Body(Section):
     @model_validator(mode="after")
     def _take_presets(self) -> Self:
         known = self.wavelengths or getattr(getattr(self, "dye", None), "preset", None)
+        known = known or getattr(self, "luminescence", None)
         for name in filter(self.lacks_optics, self.known_tissues() if known else ()):
             with suppress(InputError):  # what has no preset is reported with the optics it lacks
                 own = self.tissues.get(name, Tissue())

@@ -109,7 +109,8 @@ class Camera(Section):
     sources: Annotated[list[str], Field(min_length=1)] | None = None
     """The names of the sources, in the order of the frames; by default, all of the study's."""
     bands: Annotated[list[str], Field(min_length=1)] | None = None
-    """The emission filters, named as in the dyes' spectra. `{band}` in a name stands for each."""
+    """The emission filters, named as in the dyes' spectra or, for luminescence, by their nm.
+    `{band}` in a name stands for each."""
     frame: tuple[Count, Count] | None = None
     """Rows and columns. It takes the place of the files in a [rehearsal](cameras.md#rehearsal)."""
     emission: Frames | None = None

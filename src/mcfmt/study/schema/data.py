@@ -147,7 +147,8 @@ class Data(Scan):
     calibrated: bool = False
     """Measured values are the photons in the filter's band over those incident or, for the Born
     ratio, on the excitation's scale. The filter's transmission in that band and the detector's
-    efficiency are [divided out](presets.md#the-scale). The yield is then in 1/mm."""
+    efficiency are [divided out](presets.md#the-scale). The yield is then in 1/mm. With
+    `luminescence` they are the photons/s that a detector collects, and amounts are in photons/s."""
     patch: PatchSize = "auto"
     """The spacing in mm of the patches of skin that the cameras' pixels are pooled onto, each one
     detector. With `bins`, each view's own bins are the detectors; `auto` keeps those only where

@@ -31,6 +31,7 @@ from mcfmt.study.schema.common import Common, GpuModel
 from mcfmt.study.schema.data import Calibration, Data, Simulated
 from mcfmt.study.schema.dyes import Band, Component
 from mcfmt.study.schema.inversion import Inversion, RegionFit
+from mcfmt.study.schema.luminescence import Luminescence
 from mcfmt.study.schema.optodes import Detectors, Sources
 
 Method = Literal["mc", "fem", "mc_blind"]
@@ -126,8 +127,11 @@ class Study(Body, Common):
         Annotated[dict[FolderName, Component], Field(min_length=2, max_length=MOST_DYES)] | None
     ) = None
     """In place of `dye`: several, to be told apart. See [Several dyes](dyes.md)."""
+    luminescence: Luminescence | None = None
+    """In place of `sources` and a dye: the body makes its own light. See
+    [Bioluminescence](bioluminescence.md)."""
     bands: dict[str, Band] | None = None
-    """What differs from the study's optics in a band of the dyes' spectra."""
+    """What differs from the study's optics in a band of the dyes' spectra, or the luciferase's."""
     cases: dict[FolderName, Subject] = Field({"main": Subject()}, min_length=1)
     """Animals, days or variants of the tissues, each reconstructed on its own."""
     cohort: str | None = None
@@ -141,7 +145,7 @@ class Study(Body, Common):
     region: Region = Region()
     """The grid on which fluence is tallied and dye is sought."""
     measurements: Data
-    """The fluorescence data."""
+    """The fluorescence data, or the luminescence."""
     synthetic: bool = False
     """The files under `measurements` hold simulated data, and the results are labelled so."""
     reconstruction: Inversion = Inversion()
@@ -214,7 +218,7 @@ class Study(Body, Common):
     @property
     def fits_body(self) -> bool:
         asked = self.amounts or self.uncertain or self.dyes or self.reconstruction.lifetime
-        return bool(asked) or self.has_reference
+        return bool(asked or self.luminescence) or self.has_reference
 
     @property
     def uncertainty(self) -> Uncertain:
@@ -227,6 +231,7 @@ class Study(Body, Common):
         usual = usual if has_regions else replace(usual, background=False)
         # Pixels do not shift one by one, and a matt skin would be taken for one with less loss.
         usual = replace(usual, optodes=0.0, skin=False) if self.measurements.cameras else usual
+        usual = replace(usual, leakage=False) if self.luminescence else usual
         layers = [self.tissues, *(case.tissues for case in self.cases.values())]
         used = [layer[name] for layer in layers for name in self.tissue_names() if name in layer]
         if any(tissue.preset for tissue in used):
@@ -312,8 +317,8 @@ class Study(Body, Common):
             raise InputError("workers: give a power to all of them, or to none")
         each = [self.of(case) for case in self.cases]
         scans = [own.measurements for own in each]
-        if not all(own.sources for own in each):
-            raise InputError("sources: missing; add it")
+        if not (self.luminescence or all(own.sources for own in each)):
+            raise InputError("sources: missing; add it, or luminescence")
         if any(bool(own.detectors) == bool(own.measurements.cameras) for own in each):
             raise InputError(
                 "detectors: give either these, or cameras or living_image under measurements"
