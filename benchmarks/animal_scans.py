@@ -28,6 +28,7 @@ from mcfmt.transport.stacking import stack
 
 # `uptake` has a bright liver and kidneys. In `shapes`, one region holds two lumps and one a rim.
 SCANS = ("lesions", "uptake", "shapes")
+ORGANS = ("liver", "kidney")
 RADIUS, _SOURCE_PHOTONS, _DETECTOR_PHOTONS = 3.5, 300_000, 100_000
 _DIMMEST = 0.3  # the share of the pairs that is left out, as too dim
 
@@ -77,14 +78,19 @@ def _shapes(mouse: Mouse, scan: str, centres: Floats, random: Random) -> Iterato
 
 
 def drawn_dye(mouse: Mouse, scan: str, random: Random) -> tuple[Floats, dict]:
-    """The yield in each voxel, and the truth of each region and of the organs."""
+    """The yield in each voxel, and the truth of each region and of the organs: without the
+    lesions that lie in them, and as `totals` with those."""
     levels = 2e-5 * np.exp(random.uniform(-0.5, 0.5, len(LABEL) + 1))
     levels[[LABEL["liver"], LABEL["kidney"]]] *= random.uniform(
         *((8, 25) if scan == "uptake" else (1, 2.5)), 2
     )
     inside, centres, regions = mouse.labels > 0, drawn_centres(mouse, random), {}
     dye = levels[mouse.labels] * inside * np.exp(0.3 * waves(mouse.points, 20, random, 12))
-    organs = {k: dye[mouse.labels == LABEL[k]].sum() * VOXEL**3 for k in ("liver", "kidney")}
+
+    def in_organs() -> dict[str, float]:
+        return {name: dye[mouse.labels == LABEL[name]].sum() * VOXEL**3 for name in ORGANS}
+
+    organs = in_organs()
     shapes = [*_shapes(mouse, scan, centres, random), None]
     for number, (centre, shape) in enumerate(zip(centres, shapes, strict=True), 1):
         drawn, amount = (centre + random.uniform(-0.5, 0.5, 3)).round(1), 0.0
@@ -93,7 +99,7 @@ def drawn_dye(mouse: Mouse, scan: str, random: Random) -> tuple[Floats, dict]:
             shape = shape * inside * mcfmt.Sphere(drawn, RADIUS).contains(*mouse.grid.centres())
             dye += amount * shape / (shape.sum() * VOXEL**3)
         regions[f"spot{number}"] = {"drawn": drawn.tolist(), "amount": amount}
-    return dye, {"regions": regions, "organs": organs}
+    return dye, {"regions": regions, "organs": organs, "totals": in_organs()}
 
 
 def study_of(scan: str, regions: dict) -> dict:

@@ -1,4 +1,4 @@
-"""How well the workflow measures lesions in simulated mice, told only their CT and wavelengths.
+"""How well the workflow measures lesions and organs in simulated mice, from CT and wavelengths.
 
 It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 100.
 """
@@ -13,7 +13,8 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-from animal_scans import SCANS, write_animal
+import yaml
+from animal_scans import ORGANS, SCANS, study_of, write_animal
 from animals import LABEL
 from coverage_of_amounts import summary
 from many_bodies import parser_for, rows_of_all
@@ -46,7 +47,10 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
         write_animal(seed, folder)
     truth = json.loads((folder / "truth.json").read_text())["scans"]
     for scan in SCANS[: options.scans]:
-        command = ["run", f"{scan}.yaml", "--cores", "1", "--until", "amount_tables"]
+        study = study_of(scan, truth[scan]["regions"])
+        study["amounts"] |= {name: {"tissues": [name]} for name in ORGANS}  # they add no lump
+        (folder / f"{scan}_organs.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+        command = ["run", f"{scan}_organs.yaml", "--cores", "1", "--until", "amount_tables"]
         done = subprocess.run(
             [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
         )
@@ -54,9 +58,14 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
             sys.exit(f"{folder}: {done.stderr.decode()}")
         with (folder / "results" / scan / "tables/amounts.csv").open(encoding="utf-8-sig") as table:
             for row in csv.DictReader(table):
-                true = truth[scan]["regions"][row["region"]]["amount"]
+                if (name := row["region"]) in ORGANS:
+                    true, kind = truth[scan]["totals"][name], f"{name}, {scan}"
+                    row.update(amount=row["total"], low=row["total_low"], high=row["total_high"])
+                else:
+                    true = truth[scan]["regions"][name]["amount"]
+                    kind = scan if true else "empty"
                 rows.append(
-                    {"seed": seed, "scan": scan, "kind": scan if true else "empty", "true": true}
+                    {"seed": seed, "scan": scan, "kind": kind, "true": true}
                     | {key: float(row[key]) for key in ("amount", "low", "high", "sampler_error")}
                     | {"verdict": row["verdict"]}
                 )
@@ -67,7 +76,11 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
 def main() -> None:
     parser = parser_for(__doc__, first=101, bodies=10, out="results/animals")
     rows = rows_of_all(rows_of, (*COLUMNS, *DICE), parser.parse_args())
-    together = [row | {"kind": "all lesions"} for row in rows if row["true"]]
+    together = [
+        row | {"kind": "all lesions" if row["kind"] in SCANS else "all organs"}
+        for row in rows
+        if row["true"]
+    ]
     print(*summary(rows + together), sep="\n")
     verdicts = list({(row["seed"], row["scan"]): row["verdict"] for row in rows}.values())
     print("Scans by their worst verdict:", {each: verdicts.count(each) for each in set(verdicts)})

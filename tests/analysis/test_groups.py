@@ -125,6 +125,26 @@ def test_an_unknown_reference_is_refused():
         reference_among(["a", "b"], "sham")
 
 
+def test_a_lesion_is_compared_above_its_background_and_other_regions_with_theirs():
+    def rows(region, amounts, **more):
+        return [
+            row
+            | {"region": region, "amount": x, "low": x - 0.2, "high": x + 0.2, "least": 0.4}
+            | more
+            for row, x in zip(
+                cohort(np.add(amounts[:3], 5), np.add(amounts[3:], 5)), amounts, strict=True
+            )
+        ]
+
+    dye = [4, 5, 6, 2, 2.5, 3]
+    every = rows("tumour", dye) + rows("liver", dye, broad="true")
+    every += rows("muscle", [0.1, -0.1, 0.5, 0.01, -0.2, 0])
+    tumour, liver, muscle = compare_groups(every, Design())
+    assert (tumour.quantity, liver.quantity, muscle.quantity) == ("amount", "total", "total")
+    assert [tumour.ratio, liver.ratio, muscle.ratio] == pytest.approx([0.5, 0.75, 0.96], abs=0.01)
+    assert compare_groups(every, Design(quantity="total"))[0].ratio == liver.ratio
+
+
 def test_the_tables(tmp_path):
     rows = cohort() + cohort(np.multiply(CONTROL, 2).tolist(), day=14.0)
     rows[0]["verdict"] = "fail"

@@ -159,7 +159,32 @@ def test_a_column_in_doubt_is_refused(tmp_path, title, cells, message):
 
 
 def test_harmless_columns_change_nothing_and_say_nothing(tmp_path, caplog):
-    titles = "notes;weight (g);weight gain;sex;dose_nmol;gain;exposure (s);power"
+    titles = "notes;weight (g);weight gain;sex;dose (mg/kg);gain;exposure (s);power"
     found = cases_of(tmp_path, titles, "low power;21;1;f;2;10;5;high", ";23,5;2;m;1;10,0;5;high")
     assert found == [{"measurements": {"file": f"c{k}.csv"}} for k in (0, 1)]
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [
+        ("dose_nmol", ("2", "0,5")),
+        ("Dose (pmol)", ("2000", "500")),
+        ("injected dose [µmol]", ("0.002", "5e-4")),
+        ("dose", ("2 nmol", "500pmol")),
+        ("dose (mg/kg);dose_nmol", ("10;2", "0;0.5")),
+    ],
+)
+def test_a_dose_is_read_in_nmol(tmp_path, caplog, title, cells):
+    assert [case["dose_nmol"] for case in cases_of(tmp_path, title, *cells)] == pytest.approx(
+        [2, 0.5]
+    )
+    assert not caplog.records
+
+
+def test_a_dose_in_doubt_is_not_guessed(tmp_path, caplog):
+    assert "dose_nmol" not in cases_of(tmp_path, "dose", "2", "3")[0]
+    assert "head it dose_nmol" in caplog.text
+    for cell in ("1,500", "2 mg", "-1"):
+        with pytest.raises(InputError, match=f"dose_nmol is '{cell}'"):
+            cases_of(tmp_path, "dose_nmol", "2", cell)

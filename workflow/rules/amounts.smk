@@ -101,6 +101,7 @@ rule amount_tables:
         checks="<results>/tables/checks.csv",
     output:
         table="<results>/tables/amounts.csv",
+        ratios=branch(study.has_ratios, "<results>/tables/ratios.csv"),
         optics="<results>/tables/fitted_optics.csv",
         optodes="<results>/tables/fitted_optodes.csv",
         background="<results>/tables/fitted_background.csv",
@@ -117,6 +118,8 @@ rule amount_tables:
             "is_calibrated",
             "study.name",
             "study.methods",
+            "study.doses",
+            "study.groups.over",
             labels=lambda plan: {case: study.cases[case].labels() for case in plan.cases},
             fluxes=derived.surface_fluxes,
         ),

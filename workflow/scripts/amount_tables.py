@@ -9,6 +9,5 @@ with running(snakemake) as job:
     subjects = list(product(used.cases, used.methods))
     findings = list(zip(subjects, job.load_each("findings", Findings.read), strict=True))
     checks = job.load("checks", Path)
-    job.save(
-        *tabulate_amounts(findings, used.name, used.is_calibrated, used.labels, used.fluxes, checks)
-    )
+    known = used.labels, used.fluxes, used.doses, used.over
+    job.save(*tabulate_amounts(findings, used.name, used.is_calibrated, *known, checks))

@@ -14,11 +14,14 @@ Row = Mapping[str, Any]  # of tables/amounts.csv, with numbers or their text
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """Groups are compared with `reference` in the column `quantity`. `effect` is the factor that a
-    further experiment should find. `absent` has the labels of each case that gave no row."""
+    """Groups are compared with `reference` in `quantity`, or else in what suits each region.
+
+    `effect` is the factor that a further experiment should find. `absent` has the labels of each
+    case that gave no row.
+    """
 
     reference: str = "control"
-    quantity: str = "total"
+    quantity: str | None = None
     effect: float = 2.0
     absent: Mapping[str, Row] = field(default_factory=dict)
 
@@ -34,11 +37,12 @@ class Series(NamedTuple):
 class Reading(NamedTuple):
     """One animal on one day: the geometric mean of its scans, of which `cases` has the names.
 
-    Where no dye was `detected`, `value` is at least the series' floor. `change` is `value` over
-    that on `first_day`.
+    `value` is of the column `quantity`. Where no dye was `detected`, it is at least the series'
+    floor. `change` is `value` over that on `first_day`.
     """
 
     series: Series
+    quantity: str
     day: str
     group: str
     animal: str
@@ -53,9 +57,9 @@ class Reading(NamedTuple):
 class Comparison:
     """`ratio` is the geometric mean of `group` over that of `reference`, with its 95% interval.
 
-    `values` and `reference_values` have each animal's `quantity`, by its name. `undetected` names
-    those that showed no dye, and `left_out` the scans that count for nothing. `reason` says why
-    there is no `p`, and is empty if there is one. `p_adjusted` allows for all the comparisons.
+    `values` and `reference_values` have each animal's value in the column `quantity`.
+    `undetected` names those that showed no dye, and `left_out` the scans that count for nothing.
+    `reason` says why there is no `p`, and is otherwise empty. `p_adjusted` allows for all tests.
 
     `spread` is the standard deviation of the log values among a group's animals. With it, each
     group needs `animals_needed` to find the factor `effect` four times in five. `change` compares
@@ -128,52 +132,80 @@ def _floor(intervals: Iterable[list[float]]) -> float:
     return max(median(errors) if errors else 0, 1e-300)
 
 
-def readings(rows: Sequence[Row], quantity: str) -> list[Reading]:
+def _is_lesion(rows: Sequence[Row]) -> bool:
+    """Whether dye stands out of a drawn region's background in a quarter of some day's scans.
+
+    It is judged without the groups, so it cannot make them differ.
+    """
+    days: dict[str, list[bool]] = {}
+    for row in (row for row in rows if _is_usable(row, "amount")):
+        amount, low, _ = _interval(row, "amount")
+        is_clear = low > 0 and amount > float(row["least"]) and row.get("broad") != "true"
+        days.setdefault(label(row, "day"), []).append(is_clear)
+    return any(sum(own) >= max(len(own) / 4, min(len(own), 2)) for own in days.values())
+
+
+def column_for(rows: Sequence[Row], quantity: str | None) -> str:
+    """That in which one series is compared: in pmol or µmol/L, where the rows have those.
+
+    A lesion's total would depend on the margin around it, and another region's amount is near zero.
+    """
+    quantity = quantity or ("amount" if _is_lesion(rows) else "total")
+    if all(row.get("pmol") not in (None, "") for row in rows):
+        return {"amount": "pmol", "total": "total_pmol"}.get(quantity, quantity)
+    return {"concentration": "total_per_mm3"}.get(quantity, quantity)
+
+
+def _by_series(rows: Iterable[Row], quantity: str | None) -> Iterator[tuple[str, list[Row]]]:
+    """Each one's column and rows. A region has no ratio to itself."""
+    found: dict[Series, list[Row]] = {}
+    for row in rows:
+        found.setdefault(series_of(row), []).append(row)
+    for own in found.values():
+        column = column_for(own, quantity)
+        if any(row.get(column) not in (None, "") for row in own):
+            yield column, own
+
+
+def readings(rows: Sequence[Row], quantity: str | None = None) -> list[Reading]:
     """A scan that failed its checks gives none. A case without an animal is one of its own."""
-    order = {day: place for place, day in enumerate(days_of(rows))}
-    scans: dict[Series, dict[tuple[str, str], dict[str, list[Row]]]] = {}
-    for row in (row for row in rows if _is_usable(row, quantity)):
-        animal = label(row, "group"), label(row, "animal") or row["case"]
-        days = scans.setdefault(series_of(row), {}).setdefault(animal, {})
-        days.setdefault(label(row, "day"), []).append(row)
-    found = []
-    for series, animals in scans.items():
-        every = (row for days in animals.values() for own in days.values() for row in own)
-        floor = _floor(_interval(row, quantity) for row in every)
-        for animal, days in animals.items():
-            first: tuple[str, float] | None = None
-            for day in sorted(days, key=order.__getitem__):
-                intervals = [_interval(row, quantity) for row in days[day]]
-                values = [value if low > 0 else max(value, floor) for value, low, _ in intervals]
-                value, detected = welch.geometric_mean(values), any(x[1] > 0 for x in intervals)
-                assert value
-                first, cases = first or (day, value), tuple(row["case"] for row in days[day])
-                since = first[0], value / first[1]
-                found.append(Reading(series, day, *animal, cases, value, detected, *since))
-    return found
+    days = days_of(rows)
+    return [r for column, own in _by_series(rows, quantity) for r in _readings(own, column, days)]
+
+
+def _readings(rows: Sequence[Row], column: str, days: Sequence[str]) -> Iterator[Reading]:
+    usable = [row for row in rows if _is_usable(row, column)]
+    floor = _floor(_interval(row, column) for row in usable)
+    animals: dict[tuple[str, str], dict[str, list[Row]]] = {}
+    for row in usable:
+        scans = animals.setdefault((label(row, "group"), label(row, "animal") or row["case"]), {})
+        scans.setdefault(label(row, "day"), []).append(row)
+    for animal, scans in animals.items():
+        first: tuple[str, float] | None = None
+        for day in (day for day in days if day in scans):
+            intervals = [_interval(row, column) for row in scans[day]]
+            values = [value if low > 0 else max(value, floor) for value, low, _ in intervals]
+            value, detected = welch.geometric_mean(values), any(x[1] > 0 for x in intervals)
+            assert value
+            first, cases = first or (day, value), tuple(row["case"] for row in scans[day])
+            since = first[0], value / first[1]
+            yield Reading(series_of(rows[0]), column, day, *animal, cases, value, detected, *since)
 
 
 def compare_groups(rows: Sequence[Row], design: Design) -> list[Comparison]:
     """Each group that was scanned on a day, against the reference on that day."""
     absent = [{**labels, "case": case} for case, labels in design.absent.items()]
-    days, usable = days_of([*rows, *absent]), readings(rows, design.quantity)
-    found: list[Comparison] = []
-    for series in dict.fromkeys(map(series_of, rows)):
-        planned = [row for row in rows if series_of(row) == series] + absent
-        found += _of_series(
-            series, days, planned, [r for r in usable if r.series == series], design
-        )
+    days, found = days_of([*rows, *absent]), list[Comparison]()
+    for column, own in _by_series(rows, design.quantity):
+        found += _of_series([*own, *absent], column, days, design)
     adjusted = iter(welch.holm([each.p for each in found if each.p is not None]))
     return [each if each.p is None else replace(each, p_adjusted=next(adjusted)) for each in found]
 
 
 def _of_series(
-    series: Series,
-    days: Sequence[str],
-    planned: Sequence[Row],
-    usable: Sequence[Reading],
-    design: Design,
+    planned: Sequence[Row], column: str, days: Sequence[str], design: Design
 ) -> Iterator[Comparison]:
+    series, usable = series_of(planned[0]), list(_readings(planned, column, days))
     cases: dict[tuple[str, str], list[str]] = {}
     for row in planned:
         cases.setdefault((label(row, "group"), label(row, "day")), []).append(row["case"])
@@ -199,7 +231,7 @@ def _of_series(
                 day=day,
                 group=group,
                 reference=design.reference,
-                quantity=design.quantity,
+                quantity=column,
                 values=values[0],
                 reference_values=values[1],
                 undetected=tuple(r.animal for own in both for r in own if not r.detected),

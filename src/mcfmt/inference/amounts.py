@@ -13,6 +13,7 @@ from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import MOST_REGIONS, Uncertain
 from mcfmt.data.waves import Waves, amplitudes
 from mcfmt.errors import InputError, concerning, number, whole_number
+from mcfmt.inference import totals
 from mcfmt.inference.dye.cells import mask_of
 from mcfmt.inference.effects.background import FIELDS, Background
 from mcfmt.inference.effects.leakage import LEAKAGE, Leakage
@@ -47,6 +48,9 @@ class Amount:
     `centroid` is in mm, and means nothing if the interval includes zero. `least` is the amount
     that this scan would tell from zero 19 times in 20. From timed light, and where the interval
     lies above zero, `lifetime` is (value, low, high) in ns.
+
+    `total` is (value, low, high) of the dye with its background, and is never below zero.
+    `volume` is the region's within the body, in mm³.
     """
 
     amount: float
@@ -55,6 +59,8 @@ class Amount:
     centroid: Vector
     least: float
     lifetime: tuple[float, float, float] | None = None
+    total: tuple[float, float, float] = (np.nan, np.nan, np.nan)
+    volume: float = np.nan
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,6 +117,7 @@ def quantify(
     noise: Noise | None = None,
     dye_absorption: tuple[float, float] | None = None,
     fixed: Sequence[int] = (),
+    organs: Sequence[int] = (),
     seed: int = 0,
 ) -> Amounts:
     """How much dye each region holds: a shape, or a mask on the volume's voxels.
@@ -119,7 +126,8 @@ def quantify(
     `emission_volume` (default: the same). If the measurements have the excitation, and the
     sources' functions were made with `detectors=`, what is `uncertain` is fitted to that, and
     `born` is the default. `uncertain` defaults to `Uncertain()`, which suits a real scan.
-    Where its `organs` may move, the tissues whose labels are `fixed` do not.
+    Where its `organs` may move, the tissues whose labels are `fixed` do not. A region that is
+    all of some tissues whose labels are `organs` is taken to have its dye throughout.
 
     The noise is estimated; `noise` and the measurements' sigma are the least that is assumed.
     `dye_absorption` is the dye's μa at both wavelengths for a unit of yield, which for calibrated
@@ -146,7 +154,8 @@ def quantify(
     if dye_absorption:
         first, second = (number("dye_absorption", each, least=0) for each in dye_absorption)
         absorption = Absorption(first, second)
-    return amounts_in(replace(scan, absorption=absorption), measurements, regions, seed).amounts
+    scan = replace(scan, absorption=absorption)
+    return amounts_in(scan, measurements, regions, seed, organs).amounts
 
 
 def posed(
@@ -206,19 +215,41 @@ def with_regions(scan: Scan, regions: Regions) -> Scan:
     return replace(scan, masks=masks)
 
 
-def amounts_in(scan: Scan, measurements: Measurements, regions: Regions, seed: int) -> Result:
+def amounts_in(
+    scan: Scan, measurements: Measurements, regions: Regions, seed: int, organs: Sequence[int] = ()
+) -> Result:
     """`measurements` are those that the scan was posed with, at all their frequencies."""
     scan = with_regions(scan, regions)
     random = np.random.default_rng(whole_number("seed", seed, least=0))
     if measurements.frequency is None or not measurements.frequency.any():
-        fit = ScanFit(scan, random)
-        return summary(fit, list(regions), estimate_regions(fit))
+        return _steady(scan, list(regions), organs, random)
     modulation = Modulation(scan, Waves.of(measurements), {})
     fit, lifetimes = fit_in_time(modulation, random)
     estimates = with_lifetimes(estimate_regions(fit), fit, modulation, lifetimes)
     result = summary(fit, list(regions), estimates)
     excess = (lifetimes.excess / fit.gains)[~fit.linear.noise.wild]
     return replace(result, moments=lifetimes.pooled * result.amounts.measurements.values + excess)
+
+
+def _steady(
+    scan: Scan, names: Sequence[str], organs: Sequence[int], random: np.random.Generator
+) -> Result:
+    each = list(zip(names, scan.masks, totals.broad_ones(scan, organs), strict=True))
+    drawn, broad = ({k: mask for k, mask, own in each if own == kind} for kind in (False, True))
+    masks = [*drawn.values()]
+    if not scan.uncertain.background:
+        masks += totals.remainders(masks, [*broad.values()])
+    fit = ScanFit(replace(scan, masks=masks), random)
+    estimates = estimate_regions(fit, [*broad.values()])
+    named = dict(zip(drawn, estimates, strict=False))
+    named |= zip(broad, estimates[len(fit.regions) :], strict=True)
+    covered = np.any([*map(fit.with_its_organs, broad.values())], axis=0)
+    strays = (
+        estimate
+        for estimate, region in list(zip(estimates, fit.regions, strict=False))[len(masks) :]
+        if region.shape @ region.cells.share_of(covered) < 0.5
+    )
+    return summary(fit, names, [*(named[name] for name in names), *strays])
 
 
 def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstimate]) -> Result:
@@ -247,6 +278,8 @@ def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstima
             {name: each.draws for name, each in named.items()},
             (*fit.convergence.values(), *samplers),
             str(fit.model),
+            {name: each.total for name, each in named.items()},
+            {name: each.volume for name, each in named.items()},
         ),
     )
     return Result(amounts, fit, named, misfit, errors)
@@ -254,6 +287,7 @@ def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstima
 
 def _amount(estimate: RegionEstimate) -> Amount:
     low, median, high = np.quantile(estimate.marginal, QUANTILES).tolist()
+    total, total_low, total_high = np.maximum(estimate.total.interval(), 0).tolist()
     return Amount(
         amount=median,
         low=low,
@@ -261,6 +295,8 @@ def _amount(estimate: RegionEstimate) -> Amount:
         centroid=estimate.centroid,
         least=estimate.least,
         lifetime=estimate.lifetime,
+        total=(total, total_low, total_high),
+        volume=estimate.volume,
     )
 
 

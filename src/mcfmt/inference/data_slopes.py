@@ -85,7 +85,7 @@ class DataSlopes:
     def of_ratios(self, region: Region, optics: Floats) -> Floats:
         """The errors of a lump's light by diffusion's ratios. They are shares of what these
         `optics` do to it: each tissue's two, each kind of field, and all μs′ as it was fitted."""
-        _, by_tissues, by_field, _ = self._lumps[region]
+        _, by_tissues, by_field, _ = self._lump(region)
         tissues, weights = np.split(optics, [len(by_tissues) // 2])
         fields = [by_field[own] @ weights[own] for own in self._state.scan.modes.kinds.values()]
         changes = by_tissues.reshape(2, -1).sum(axis=0) * tissues
@@ -95,7 +95,13 @@ class DataSlopes:
     def of_detail(self, region: Region) -> dict[str, float]:
         """The deviation of its logarithm by detail that is finer than a field of unit width."""
         state, logs = self._state, self._state.optical.perturbation.optics[0]
-        return state.scan.modes.of_detail(self._lumps[region].by_nodes, logs, state.labels)
+        return state.scan.modes.of_detail(self._lump(region).by_nodes, logs, state.labels)
+
+    def _lump(self, region: Region) -> _LumpSlopes:
+        """Also of a region that has no lump in the fit."""
+        if region not in self._lumps:
+            self._lumps[region] = self._of_lump(region)
+        return self._lumps[region]
 
     def _of_lump(self, region: Region) -> _LumpSlopes:
         state, field = self._state, self._state.optical.plain.perturbation.field

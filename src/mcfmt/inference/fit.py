@@ -17,7 +17,7 @@ from mcfmt.inference.model import Model
 from mcfmt.inference.noise import NoiseLaw, first_estimate
 from mcfmt.inference.posterior import Convergence
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import OpticalFit, Region, State
+from mcfmt.inference.state import OpticalFit, Region, State, is_whole
 from mcfmt.inference.strays import stray_region
 from mcfmt.scene.shapes import Mask
 
@@ -51,7 +51,7 @@ class ScanFit(State):
         self.first_optical = optical
         self._move_to(optical)
         for mask in scan.masks:
-            self._add_region(self._with_its_organs(mask))
+            self._add_region(self.with_its_organs(mask))
         self._refit(4)
         self._refit(2)
         optics = self.model.find(Optics)
@@ -77,12 +77,11 @@ class ScanFit(State):
             levels = self.background.levels(self.linear)[0].clip(0)
         self.set_image(levels)
 
-    def _with_its_organs(self, mask: Mask) -> Mask:
+    def with_its_organs(self, mask: Mask) -> Mask:
         """A region of whole tissues lies where they were found."""
         stated = self.scan.volume.labels
-        held = np.unique(stated[mask])
-        moved = np.isin(self.labels, held)
-        return moved if moved.any() and np.array_equal(mask, np.isin(stated, held)) else mask
+        moved = np.isin(self.labels, np.unique(stated[mask]))
+        return moved if moved.any() and is_whole(mask, stated) else mask
 
     def _add_region(self, mask: Mask) -> None:
         scan = self.scan

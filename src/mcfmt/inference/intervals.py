@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from mcfmt.inference import priors, scales, totals
 from mcfmt.inference.diagnostics import effective_size, error_of_median, r_hat
 from mcfmt.inference.dye.sampler import RUNS, LumpDraws, from_prior
+from mcfmt.inference.effects.background import Background
 from mcfmt.inference.effects.photons import Photons
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.linear import Covariance
 from mcfmt.inference.posterior import Convergence, Draws
-from mcfmt.inference.scales import log_factors, of_regions
 from mcfmt.inference.signal import Signal
 from mcfmt.inference.state import Region
 from mcfmt.scene.region import per_tissue
@@ -25,11 +27,14 @@ _MOST_R_HAT, _MOST_ERROR = 1.05, 0.02
 # Of a region's dye and of its volume, the shares in its border at which the dye is pressed there.
 _DYE_IN_BORDER, _VOLUME_IN_BORDER = 0.85, 0.75
 _SHAPES = 1000  # drawn from the prior, for a detection limit
+_DRAWS = RUNS * 512  # where there is no lump to sample
+_DETECTED = 3.6  # standard errors: found 19 times in 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RegionEstimate:
     """`draws` are joint with those of the other regions, and in the order of the sampler's runs.
+    They lie above those of the `background` in the region's `volume`, in mm³.
 
     `photon_noise` is the amount's standard deviation from the Green's functions. `sensitivity` is
     relative to a well-seen place, and `outside` is the region's share beyond the grid.
@@ -37,6 +42,9 @@ class RegionEstimate:
     """
 
     draws: Draws
+    background: Draws
+    volume: float
+    is_broad: bool
     convergence: Convergence
     centroid: Vector
     least: float
@@ -49,6 +57,10 @@ class RegionEstimate:
     @property
     def marginal(self) -> Floats:
         return self.draws.values
+
+    @property
+    def total(self) -> Draws:
+        return self.draws + self.background
 
     def scaled(self, factors: Floats, shares: Mapping[str, float]) -> "RegionEstimate":
         return replace(self, draws=_scaled(self.draws, factors, shares))
@@ -80,46 +92,120 @@ def student_tails(freedom: float, count: int, random: np.random.Generator) -> Fl
     return np.sqrt(freedom / random.chisquare(freedom, count))
 
 
-def estimate_regions(fit: ScanFit) -> list[RegionEstimate]:
-    """A region counts the dye of every lump that reaches into it."""
-    if not (lumps := fit.draws):
-        return []
-    random, count = fit.random, len(lumps.amounts)
-    signals = np.transpose([fit.columns(region) @ region.shape for region in fit.regions])
-    solved = fit.errors.solve(signals)
-    weights = _weights(signals, solved)
-    tails = student_tails(_freedom(fit, weights), count, random)
-    local, sizes = of_regions(fit, count), np.abs(np.median(lumps.amounts, axis=0)) + 1e-300
-    by_lump, levels = log_factors(fit, lumps, local), fit.levels @ fit.tissue_shares
-    errors, sensitivity, estimates = _errors_by_cause(fit, lumps, solved), _sensitivity(fit), []
-    photons, border = fit.model.find(Photons), _border(fit)
-    for number, region in enumerate(fit.regions):
-        cells, inside, totals = region.cells, lumps.inside[..., number], lumps.totals[:, number]
-        # The model of a region's light errs for its background too, which then passes for dye.
-        beneath = float(levels @ cells.in_bins)
-        hidden = {cause: beneath * np.expm1(each[:, number]) for cause, each in local.items()}
-        centre = float(np.median(totals))
-        least = _least(fit, region, float(np.std(sum(hidden.values()))))
-        by_cause = {cause: np.sum(each * inside, axis=1) for cause, each in errors.items()}
+class _Lumps:
+    """The lumps' draws, with the errors and the factors that go with each."""
+
+    def __init__(self, fit: ScanFit, draws: LumpDraws) -> None:
+        self.draws, count = draws, len(draws.amounts)
+        signals = np.transpose([fit.columns(region) @ region.shape for region in fit.regions])
+        solved = fit.errors.solve(signals)
+        self.weights = _weights(signals, solved)
+        self.tails = student_tails(_freedom(fit, self.weights), count, fit.random)
+        self.local, self.common = scales.of_regions(fit, count), scales.of_all(fit, count)
+        self.fitted = scales.of_terms(fit, count)
+        self._logs = scales.log_factors(fit, self.local, self.common, self.fitted)
+        self._errors = _errors_by_cause(fit, draws, solved)
+
+    def counted(self, inside: Floats) -> Draws:
+        """The dye of the shares `inside`, [draw, lump]."""
+        dye = np.sum(self.draws.amounts * inside, axis=1)
+        centre = float(np.median(dye))
+        by_cause = {cause: np.sum(each * inside, axis=1) for cause, each in self._errors.items()}
         # What is not an error at a given shape comes from the shapes.
-        rest = totals - centre - sum(by_cause.values())
-        by_cause[Signal.name] = by_cause.get(Signal.name, 0) + rest
-        counted = sizes * inside.mean(axis=0)
-        logs = {cause: each @ counted / counted.sum() for cause, each in by_lump.items()}
-        draws = _with_factors(Draws(centre, {k: v * tails for k, v in by_cause.items()}), logs)
-        draws = Draws(draws.centre, {k: v + hidden.get(k, 0) for k, v in draws.by_cause.items()})
+        by_cause[Signal.name] = by_cause.get(Signal.name, 0) + dye - centre - sum(by_cause.values())
+        sizes = np.abs(np.median(self.draws.amounts, axis=0)) * inside.mean(axis=0) + 1e-300
+        logs = {cause: each @ (sizes / sizes.sum()) for cause, each in self._logs.items()}
+        return _with_factors(Draws(centre, {k: v * self.tails for k, v in by_cause.items()}), logs)
+
+
+def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEstimate]:
+    """Those of the fit's regions, and then those of the `broad` masks, which have no lumps of their
+    own. A region counts the dye of every lump that reaches into it."""
+    if not (fit.draws or broad):
+        return []
+    lumps, first = _Lumps(fit, fit.draws) if fit.draws else None, len(fit.regions)
+    count = len(lumps.tails) if lumps else _DRAWS
+    # The amounts are the same whichever broad regions are asked for.
+    (random,) = fit.random.spawn(1)
+    further = [totals.broad_region(fit, first + k, mask) for k, mask in enumerate(broad)]
+    regions, common = [*fit.regions, *further], lumps.common if lumps else scales.of_all(fit, count)
+    beneath, main = totals.backgrounds(fit, regions, lumps.fitted if lumps else {}, count, random)
+    local = totals.local_factors(fit, further, lumps.local if lumps else {}, count, random)
+    sensitivity, estimates = _sensitivity(fit), []
+
+    def background(values: Floats, logs: Mapping[str, Floats]) -> Draws:
+        centre = float(np.median(values))
+        errors = (values - centre) * (lumps.tails if lumps else 1)
+        return _with_factors(Draws(centre, {Background.name: errors}), logs)
+
+    for number, region in enumerate(regions):
+        if number < first:
+            assert lumps
+            dye, below = _of_drawn(fit, lumps, number), background(beneath[:, number], common)
+        else:
+            logs = common | {k: v[:, number - first] + common.get(k, 0) for k, v in local.items()}
+            below = background(_unlabelled(fit, region, main, random), logs)
+            dye = _of_broad(fit, lumps, region, background(beneath[:, number], logs) - below)
+        cells, volume = region.cells, float(region.cells.volumes.sum())
         estimate = RegionEstimate(
-            draws=draws,
-            convergence=_convergence(draws.values, least, lumps.sweeps),
-            centroid=_centroid(fit, lumps, region),
-            least=least,
-            photon_noise=photons.error_of(fit, weights[:, number], fit.image) if photons else 0.0,
+            **dye._asdict(),
+            background=below,
+            is_broad=number >= first,
+            volume=volume,
+            convergence=_convergence(
+                dye.draws.values, dye.least, lumps.draws.sweeps if lumps else 0
+            ),
             sensitivity=float(np.average(sensitivity, weights=cells.in_bins)),
-            outside=float(1 - cells.in_bins.sum() / (cells.mask.sum() * cells.fine.voxel**3)),
-            at_border=centre > least and _is_pressed(region, border),
+            outside=float(1 - volume / (cells.mask.sum() * cells.fine.voxel**3)),
         )
         estimates.append(estimate)
     return estimates
+
+
+class _Dye(NamedTuple):
+    draws: Draws
+    least: float
+    centroid: Vector
+    photon_noise: float = 0.0
+    at_border: bool = False
+
+
+def _of_drawn(fit: ScanFit, lumps: _Lumps, number: int) -> _Dye:
+    region, photons = fit.regions[number], fit.model.find(Photons)
+    # The model of a region's light errs for its background too, which then passes for dye.
+    beneath = float(fit.levels @ fit.tissue_shares @ region.cells.in_bins)
+    hidden = {cause: beneath * np.expm1(each[:, number]) for cause, each in lumps.local.items()}
+    least = _least(fit, region, float(np.std(sum(hidden.values()))))
+    draws = lumps.counted(lumps.draws.inside[..., number])
+    return _Dye(
+        Draws(draws.centre, {k: v + hidden.get(k, 0) for k, v in draws.by_cause.items()}),
+        least,
+        _centroid(fit, region),
+        photons.error_of(fit, lumps.weights[:, number], fit.image) if photons else 0.0,
+        draws.centre > least and _is_pressed(region, _border(fit)),
+    )
+
+
+def _unlabelled(fit: ScanFit, region: Region, main: Floats, random: np.random.Generator) -> Floats:
+    """Draws of what a broad region would hold without its dye. No scan shows that: it is taken as
+    the `main` level, from which each other tissue's may differ."""
+    volumes = fit.tissues_in(region).sum(axis=1)
+    others = np.delete(volumes, fit.background.main if fit.background else 0)
+    doubt = priors.BETWEEN_TISSUES * np.linalg.norm(others) * np.median(main)
+    return main * volumes.sum() + doubt * random.standard_normal(len(main))
+
+
+def _of_broad(fit: ScanFit, lumps: _Lumps | None, region: Region, excess: Draws) -> _Dye:
+    draws, levels = excess, fit.levels - fit.levels[fit.background.main if fit.background else 0]
+    if lumps:
+        each = zip(lumps.draws.shares, fit.regions, strict=True)
+        draws += lumps.counted(
+            np.transpose([s @ own.cells.within(region.cells) for s, own in each])
+        )
+    # The error at a given shape, less what grows with the dye.
+    error = np.std(sum(v for k, v in draws.by_cause.items() if k in (Background.name, "noise")))
+    centroid = _centroid(fit, region, np.abs(levels @ fit.tissues_in(region)))
+    return _Dye(draws, _DETECTED * float(error) + 1e-300, centroid)
 
 
 def _weights(signals: Floats, solved: Floats) -> Floats:
@@ -192,11 +278,15 @@ def _sensitivity(fit: ScanFit) -> Floats:
     return norms / (np.quantile(norms[tissue > 0], 0.9) or norms.max())
 
 
-def _centroid(fit: ScanFit, lumps: LumpDraws, counting: Region) -> Vector:
-    overlaps = [region.cells.within(counting.cells) for region in fit.regions]
-    each = zip(np.median(lumps.amounts, axis=0), fit.regions, overlaps, strict=True)
-    weights = [(abs(amount) + 1e-300) * region.shape * inside for amount, region, inside in each]
-    places = np.vstack([region.cells.centres for region in fit.regions])
+def _centroid(fit: ScanFit, counting: Region, further: Floats | float = 0.0) -> Vector:
+    """Of the lumps within a region, and of `further` dye in its cells."""
+    amounts = np.median(fit.draws.amounts, axis=0) if fit.draws else ()
+    weights = [
+        abs(amount) * region.shape * region.cells.within(counting.cells)
+        for amount, region in zip(amounts, fit.regions, strict=True)
+    ]
+    weights.append(further + 1e-300 * counting.shape)
+    places = np.vstack([region.cells.centres for region in (*fit.regions, counting)])
     return point("centroid", np.average(places, axis=0, weights=np.concatenate(weights)))
 
 

@@ -82,22 +82,41 @@ class Draws:
 class Posterior:
     """The joint `Draws` of a scan's amounts, as `posterior[region]`.
 
+    `totals[region]` has those of its dye with the background, and `volumes[region]` its mm³.
     `convergence` has a record for each iterative fit, and `model` the model's equations.
     """
 
     regions: Mapping[str, Draws]
     convergence: tuple[Convergence, ...]
     model: str = field(repr=False)
+    totals: Mapping[str, Draws] = field(default_factory=dict, repr=False)
+    volumes: Mapping[str, float] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         origin = object()
-        joint = {name: replace(draws, _origin=origin) for name, draws in self.regions.items()}
-        object.__setattr__(self, "regions", joint)
+        for key in ("regions", "totals"):
+            joint = {k: replace(draws, _origin=origin) for k, draws in getattr(self, key).items()}
+            object.__setattr__(self, key, joint)
 
     def __getitem__(self, region: str) -> Draws:
         if region not in self.regions:
             raise InputError(f"there is no region {region!r}; give one of {list(self.regions)}")
         return self.regions[region]
+
+    def ratio(self, region: str, over: str) -> tuple[float, float, float]:
+        """One region's concentration over another's, each with its background: the median, and the
+        ends of the 95% interval. It is infinite as far as `over` may hold no dye."""
+        if unknown := {region, over} - self.totals.keys():
+            raise InputError(f"there is no total of {min(unknown)!r}; give one of {[*self.totals]}")
+        above, below = (self.totals[k].values.clip(0) / self.volumes[k] for k in (region, over))
+        with np.errstate(all="ignore"):
+            ratios = above / below
+        # Where neither has any dye, it may be anything.
+        low, median, high = (
+            float(np.quantile(np.where(np.isnan(ratios), end, ratios), share, method="nearest"))
+            for end, share in zip((0, 1, np.inf), QUANTILES, strict=True)
+        )
+        return median, low, high
 
     @property
     def converged(self) -> bool:

@@ -1,10 +1,10 @@
 """The factors on the amounts that come from what only scales their light."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from mcfmt.inference.dye.sampler import LumpDraws
 from mcfmt.inference.effects.self_absorption import SelfAbsorption
 from mcfmt.inference.fit import ScanFit
 from mcfmt.scene.vectors import Floats
@@ -18,28 +18,59 @@ def of_regions(fit: ScanFit, count: int) -> dict[str, Floats]:
     }
 
 
-def log_factors(fit: ScanFit, draws: LumpDraws, local: Mapping[str, Floats]) -> dict[str, Floats]:
-    """[draw, region] by cause, with the `local` ones.
+def of_all(fit: ScanFit, count: int) -> dict[str, Floats]:
+    """[draw] by cause: the logs of the factors on all light."""
+    errors = fit.model.scale_errors(fit)
+    return {cause: error * fit.random.standard_normal(count) for cause, error in errors.items()}
 
-    A term with `scales` has its coefficients drawn given each draw's dye. So where other optics and
-    another shape would give the same pattern, a draw has the optics that go with its shape.
+
+def of_terms(fit: ScanFit, count: int) -> dict[str, Floats]:
+    """[draw, region] for each term with `scales`: the logs of its factors on the lumps' light.
+
+    Its coefficients are drawn given each draw's dye. So where other optics and another shape would
+    give the same pattern, a draw has the optics that go with its shape.
     """
-    random, errors, (count, lumps) = fit.random, fit.errors, draws.amounts.shape
-    logs = dict(local)
-    for cause, error in fit.model.scale_errors(fit).items():
-        logs[cause] = logs.get(cause, np.zeros(lumps)) + error * random.standard_normal((count, 1))
-    if shadow := fit.model.find(SelfAbsorption):
-        logs[shadow.name] = logs.get(shadow.name, np.zeros((count, 1))) + shadow.lacking(fit)
-    for name, term in errors.terms.items():
-        if term.scales is None:
-            continue
-        rows = errors.solve(term.sd**2 * term.columns @ term.scales.T)
-        drawn = errors.centred(fit.scan.data.values) @ rows
-        drawn = drawn + (0 if term.mean is None else term.scales @ term.mean)
+    found: dict[str, Floats] = {}
+    for name, term in fit.errors.terms.items():
+        if term.scales is not None:
+            means, left = given_dye(fit, [{name: term.scales}])
+            drawn = fit.random.multivariate_normal(0 * means[0], left, count, check_valid="ignore")
+            found[name] = means + drawn
+    return found
+
+
+def given_dye(fit: ScanFit, sums: Sequence[Mapping[str, Floats]]) -> tuple[Floats, Floats]:
+    """The means [draw, sum] and the covariance of sums of coefficients, given each draw's lumps.
+
+    Each of `sums` has the weights [sum, coefficient] of some terms that no other has.
+    """
+    errors = fit.errors if fit.draws else fit.linear.covariance
+    weights = block_diag(*(np.hstack(list(each.values())) for each in sums))
+    names = [name for each in sums for name in each]
+    terms = [errors.terms[name] for name in names]
+    rows = errors.solve(np.hstack([term.sd**2 * term.columns for term in terms]) @ weights.T)
+    priors = [np.zeros(t.columns.shape[1]) if t.mean is None else t.mean for t in terms]
+    means = (errors.centred(fit.scan.data.values) @ rows + weights @ np.concatenate(priors))[None]
+    if draws := fit.draws:
         for region, amount, share in zip(fit.regions, draws.amounts.T, draws.shares, strict=True):
-            drawn = drawn - amount[:, None] * (share @ (fit.columns(region).T @ rows))
-        left = term.scales @ errors.posterior(name) @ term.scales.T
-        drawn += random.multivariate_normal(np.zeros(lumps), left, count, check_valid="ignore")
+            means = means - amount[:, None] * (share @ (fit.columns(region).T @ rows))
+    return means, weights @ errors.posterior(*names) @ weights.T
+
+
+def log_factors(
+    fit: ScanFit,
+    local: Mapping[str, Floats],
+    common: Mapping[str, Floats],
+    fitted: Mapping[str, Floats],
+) -> dict[str, Floats]:
+    """[draw, region] by cause: those on the amounts, from `of_regions`, `of_all` and `of_terms`."""
+    assert fit.draws
+    logs, zero = dict(local), 0 * fit.draws.amounts
+    for cause, each in common.items():
+        logs[cause] = logs.get(cause, zero) + each[:, None]
+    if shadow := fit.model.find(SelfAbsorption):
+        logs[shadow.name] = logs.get(shadow.name, zero) + shadow.lacking(fit)
+    for name, each in fitted.items():
         cause = fit.model.effect_of[name].name
-        logs[cause] = logs.get(cause, 0) - drawn
+        logs[cause] = logs.get(cause, zero) - each
     return logs

@@ -18,7 +18,9 @@ from mcfmt.inverse.system import in_data_units
 from mcfmt.operators.composed import Scaled
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
+from mcfmt.scene.volume import Labels
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields, Glow, Perturbation, Slopes
@@ -136,6 +138,11 @@ class Region:
         self.lump, self.texture = f"lump {number}", f"texture {number}"
 
 
+def is_whole(mask: Mask, labels: Labels) -> bool:
+    """Whether it is all of some tissues."""
+    return np.array_equal(mask, np.isin(labels, np.unique(labels[mask])))
+
+
 class State(ABC):
     """`forward` gives the data in their own units, with the rows' `gains`, from the `greens` of the
     estimated body. `linear` is the last fit, `image` its yield, and `signal` that yield's light.
@@ -197,6 +204,11 @@ class State(ABC):
         # Slopes are costly, and change little once the lumps have their first shapes.
         if self._glow_of != (lumps := (self.draws is None, len(self.regions))):
             self._glow_of, self._glow = lumps, None
+
+    def tissues_in(self, region: Region) -> Floats:
+        """[tissue, cell]: its mm³ there."""
+        shares = [region.cells.share_of(self.labels == label) for label in self.scan.labels]
+        return np.array(shares) * region.cells.volumes
 
     def columns(self, region: Region) -> Floats:
         """[row, cell]: the data from a unit amount in each cell."""

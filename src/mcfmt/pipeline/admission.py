@@ -2,6 +2,7 @@
 
 from mcfmt.errors import InputError, concerning
 from mcfmt.pipeline import greens
+from mcfmt.progress import to_stderr
 from mcfmt.study import presets, resources
 from mcfmt.study.checks import comparable
 from mcfmt.study.checks.luminescence import check_luminescence
@@ -17,7 +18,7 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
 
     A `local` study must fit this machine's memory. With `keep_going`, a bad case is left out.
     """
-    reference_among(plan.study.group_names, plan.study.groups.reference)
+    _check_groups(plan)
     presets.check(plan.of(plan.cases[0]).study)
     for case in plan.cases:
         try:
@@ -28,6 +29,21 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
     plan.failed |= comparable.other_units(plan)
     if plan.failed and not (keep_going and plan.cases):
         raise InputError(_complaint(plan.failed, others=len(plan.cases)))
+
+
+def _check_groups(plan: Plan) -> None:
+    study, keys = plan.study, plan.study.groups
+    reference_among(study.group_names, keys.reference)
+    regions = list(dict.fromkeys(name for each in plan.each() for name in each.study.amounts))
+    if keys.over and (keys.over not in regions or not study.has_ratios):
+        raise InputError(f"groups.over: is {keys.over}; give one of several regions under amounts")
+    first = plan.of(plan.cases[0]).study
+    has_pmol = study.calibration or study.dyes or (first.is_calibrated and presets.yield_of(first))
+    lacking = "a calibration, or a dye and calibrated measurements"
+    if keys.quantity == "percent_id_per_g" and not (has_pmol and study.doses):
+        raise InputError(f"groups.quantity: %ID/g needs {'dose_nmol' if has_pmol else lacking}")
+    if study.doses and not has_pmol:
+        to_stderr(f"There is a dose. For %ID/g, add {lacking}.")
 
 
 def _check_case(whole: Plan, plan: Plan, local: bool) -> None:

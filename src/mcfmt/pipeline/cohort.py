@@ -39,10 +39,20 @@ def tabulate_cohort(amounts: Path, design: Design) -> tuple[Table, Table, Table]
     changes = _CHANGES if groups.days_of(rows)[1:] else ()
     compared = [_of_groups(each) for each in groups.compare_groups(rows, design)]
     readings = groups.readings(rows, design.quantity)
-    own = ("day", "group", "animal", design.quantity, "detected", "first_day", "change", "cases")
+    own = (
+        "day",
+        "group",
+        "animal",
+        "quantity",
+        "value",
+        "detected",
+        "first_day",
+        "change",
+        "cases",
+    )
     return (
         Table((*series, *_GROUPS, *changes, "undetected", "left_out", "note"), compared),
-        Table((*series, *own), [_of_animal(each, design.quantity) for each in readings]),
+        Table((*series, *own), list(map(_of_animal, readings))),
         _side_by_side(readings, series, groups.days_of(rows), design),
     )
 
@@ -60,9 +70,9 @@ def _of_groups(found: Comparison) -> Row:
     }
 
 
-def _of_animal(found: Reading, quantity: str) -> Row:
+def _of_animal(found: Reading) -> Row:
     cells = {"cases": "; ".join(found.cases), "detected": str(found.detected).lower()}
-    return found._asdict() | found.series._asdict() | cells | {quantity: found.value}
+    return found._asdict() | found.series._asdict() | cells
 
 
 def _side_by_side(
@@ -70,11 +80,13 @@ def _side_by_side(
 ) -> Table:
     """Prism gives every group as many columns as the largest has, so the others are padded."""
     titles: dict[str, dict[str, str]] = {design.reference: {}}
-    rows: dict[groups.Series, dict[str, dict[str, object]]] = {}
+    rows: dict[tuple[groups.Series, str], dict[str, dict[str, object]]] = {}
     for each in readings:
         title = f"{each.group}: {each.animal}" if each.group else f"animal {each.animal}"
         titles.setdefault(each.group, {})[each.animal] = title
-        rows.setdefault(each.series, {}).setdefault(each.day, {})[title] = each.value
+        rows.setdefault((each.series, each.quantity), {}).setdefault(each.day, {})[title] = (
+            each.value
+        )
     widest, columns = max(map(len, titles.values())), ["quantity", *series, "day"]
     for group, own in titles.items():
         spare = (f"{group}: (empty {k})" for k in range(1, widest - len(own) + 1))
@@ -82,8 +94,8 @@ def _side_by_side(
     return Table(
         columns,
         [
-            {"quantity": design.quantity, **of._asdict(), "day": day, **values[day]}
-            for of, values in rows.items()
+            {"quantity": quantity, **of._asdict(), "day": day, **values[day]}
+            for (of, quantity), values in rows.items()
             for day in days
             if day in values
         ],

@@ -2,13 +2,14 @@
 
 import csv
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcfmt.analysis.checks import Check, without_symptoms
 from mcfmt.analysis.checks.fits import check_photons, check_shadow
+from mcfmt.analysis.groups import series_of
 from mcfmt.analysis.scores import Scored
 from mcfmt.data.table import Table
 from mcfmt.inference.shadow import Absorption, shadow_of_both
@@ -28,11 +29,24 @@ Subject = tuple[str, str]  # a case and a method
 _AMOUNT = ("region", "amount", "low", "high", "x_mm", "y_mm", "z_mm", "least")
 LIFETIME = ("lifetime_ns", "lifetime_ns_low", "lifetime_ns_high")
 _PICOMOLES = ("pmol", "pmol_low", "pmol_high", "pmol_least")
+_ENDS = ("", "_low", "_high")
+_TOTAL = (
+    *(f"total{end}" for end in _ENDS),
+    "volume_mm3",
+    *(
+        name + end
+        for name in ("total_per_mm3", "total_pmol", "concentration", "percent_id_per_g", "ratio")
+        for end in _ENDS
+    ),
+    "broad",
+)
+_RATIO = ("region", "over", "ratio", "low", "high", *(f"total_ratio{end}" for end in _ENDS))
 _TRUTH = ("true_amount", "true_lifetime_ns")
 _IF_KNOWN = (
     "dye",
     "unit",
     *_PICOMOLES,
+    *_TOTAL,
     *LIFETIME,
     *_TRUTH,
     "surface_flux",
@@ -60,6 +74,7 @@ class Findings:
     checks: list[Check]
     wild: Rows
     amounts: Rows = field(default_factory=list)
+    ratios: Rows = field(default_factory=list)
     optics: Rows = field(default_factory=list)
     optodes: Rows = field(default_factory=list)
     background: Rows = field(default_factory=list)
@@ -72,6 +87,11 @@ class Findings:
     def read(cls, path: str) -> "Findings":
         found = json.loads(Path(path).read_bytes())
         return cls(**found | {"checks": [Check(*each) for each in found["checks"]]})
+
+
+def with_interval(name: str, values: Iterable[float]) -> dict[str, float]:
+    """The columns of a value, and of its interval's ends."""
+    return {name + end: float(value) for end, value in zip(_ENDS, values, strict=True)}
 
 
 def wild_rows(misfit: "Misfit") -> Rows:
@@ -95,15 +115,29 @@ def tabulate_amounts(
     calibrated: bool,
     labels: Mapping[str, Mapping[str, Any]],
     fluxes: Mapping[str, Mapping[str, Mapping[str, float | None]]],
+    doses: Mapping[str, float],
+    over: str | None,
     checks: Path,
-) -> tuple[Table, Table, Table, Table, "Figure | None", "Figure | None"]:
-    """`labels` has each case's animal, group and day, and `fluxes[case][region][dye]` the surface
-    flux, as far as they are known."""
+) -> tuple[Table, Table, Table, Table, Table, "Figure | None", "Figure | None"]:
+    """`labels` has each case's animal, group and day, `fluxes[case][region][dye]` the surface
+    flux, and `doses` the nmol that were injected, as far as they are known. Amounts get their
+    ratio to the region `over`."""
     verdicts = of_cases(read_rows(checks))
-    rows = [
-        {**row, **labels[row["case"]], "verdict": verdicts[row["case"]]}
-        for row in _gathered(found, "amounts")
-    ]
+    rows, ratios = (
+        [
+            {**row, **labels[row["case"]], "verdict": verdicts[row["case"]]}
+            for row in _gathered(found, name)
+        ]
+        for name in ("amounts", "ratios")
+    )
+    for row in (row for row in rows if "concentration" in row and doses.get(row["case"])):
+        # 1 µmol/L is 1 nmol in a mL, which is taken to weigh 1 g.
+        shares = (100 * row[f"concentration{end}"] / doses[row["case"]] for end in _ENDS)
+        row |= with_interval("percent_id_per_g", shares)
+    to_one = {(row["case"], series_of(row)): row for row in ratios if row["over"] == over}
+    for row in rows:
+        if own := to_one.get((row["case"], series_of(row))):
+            row |= with_interval("ratio", (own["ratio"], own["low"], own["high"]))
     for row in (row for row in rows if row["case"] in fluxes):
         row["surface_flux"] = fluxes[row["case"]][row["region"]][row.get("dye", "")]
     known = [name for name in (*_IF_KNOWN, *LABELS) if any(name in row for row in rows)]
@@ -114,6 +148,10 @@ def tabulate_amounts(
     figure = figures.amounts.intervals(rows, study=study, calibrated=calibrated) if rows else None
     return (
         Table(("case", "method", *_AMOUNT, *known, "verdict"), rows),
+        Table(
+            ("case", "method", *_RATIO, *(k for k in ("dye", *LABELS) if k in known), "verdict"),
+            ratios,
+        ),
         optics,
         optodes,
         background,

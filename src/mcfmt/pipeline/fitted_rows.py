@@ -1,6 +1,7 @@
 """A fit's result, as rows and checks."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from mcfmt.data.uncertain import EXACT
 from mcfmt.errors import reworded
 from mcfmt.inference.amounts import Result
 from mcfmt.inference.limits import limits_by_depth
-from mcfmt.inference.posterior import QUANTILES
-from mcfmt.pipeline.findings import LIFETIME, Findings, Rows, wild_rows
+from mcfmt.inference.posterior import QUANTILES, Posterior
+from mcfmt.pipeline.findings import LIFETIME, Findings, Rows, wild_rows, with_interval
 from mcfmt.pipeline.method import Method, judged
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.shapes import Mask
-from mcfmt.scene.vectors import transverse_axes
+from mcfmt.scene.vectors import Floats, transverse_axes
 
 _WITHOUT_DYE = {"dye": "light", "fluorescence": "light", "yield": "emission"}
 
@@ -73,6 +74,7 @@ def findings_of(
         checks=checks,
         wild=wild_rows(result.misfit),
         amounts=_amount_rows(result, scale, method.seed),
+        ratios=_ratio_rows(amounts.posterior),
         optics=optics if method.uncertain.optics else [],
         optodes=list(_optode_rows(result, optodes)),
         background=[{"what": what, "value": v, "stderr": error} for what, (v, error) in levels],
@@ -90,21 +92,41 @@ def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
     for name, amount in result.amounts.regions.items():
         row = {"region": name, "amount": amount.amount, "low": amount.low, "high": amount.high}
         row |= dict(zip(("x_mm", "y_mm", "z_mm"), amount.centroid, strict=True), least=amount.least)
-        row["sampler_error"] = result.estimates[name].convergence.error
+        estimate = result.estimates[name]
+        row["sampler_error"] = estimate.convergence.error
         row["data"] = "simulated" if result.amounts.measurements.simulated else "measured"
         if result.amounts.measurements.luminescent:
             row["unit"] = _unit_of(result)
         if result.moments is not None:
             row |= dict(zip(LIFETIME, amount.lifetime or (None,) * 3, strict=True))
+        row |= with_interval("total", amount.total)
+        row |= {"volume_mm3": amount.volume, "broad": str(estimate.is_broad).lower()}
+        row |= with_interval("total_per_mm3", np.divide(amount.total, amount.volume))
         if scale:
-            factor, error, _ = scale
-            draws = result.estimates[name].marginal
-            random = np.random.default_rng([seed, 1])
-            factors = factor * random.lognormal(0, (error or 0) / factor, len(draws))
-            low, _, high = np.quantile(draws / factors, QUANTILES).tolist()
-            row |= {"pmol": amount.amount / factor, "pmol_low": low, "pmol_high": high}
-            row |= {"pmol_least": amount.least / factor}
+            picomoles = _in_picomoles(estimate.total.values, scale, seed).clip(0)
+            row |= with_interval("pmol", _in_picomoles(estimate.marginal, scale, seed))
+            row |= {"pmol_least": amount.least / scale.factor}
+            row |= with_interval("total_pmol", picomoles)
+            row |= with_interval("concentration", picomoles / amount.volume)
         rows.append(row)
+    return rows
+
+
+def _in_picomoles(draws: Floats, scale: Scale, seed: int) -> Floats:
+    """The median, and an interval that holds the scale's error too."""
+    random, error = np.random.default_rng([seed, 1]), (scale.stderr or 0) / scale.factor
+    low, _, high = np.quantile(draws / random.lognormal(0, error, len(draws)), QUANTILES)
+    return np.array([np.median(draws), low, high]) / scale.factor
+
+
+def _ratio_rows(posterior: Posterior) -> Rows:
+    """An error of the scale is the same in both regions, so it has no part here."""
+    rows: Rows = []
+    for region, over in permutations(posterior.totals, 2):
+        ratio, low, high = ends = posterior.ratio(region, over)
+        sizes = posterior.volumes[region] / posterior.volumes[over]
+        rows.append({"region": region, "over": over, "ratio": ratio, "low": low, "high": high})
+        rows[-1] |= with_interval("total_ratio", np.multiply(ends, sizes))
     return rows
 
 

@@ -8,6 +8,7 @@ from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.inference.priors import NOISE_OF_A_PATCH
 from mcfmt.scene.anatomy import Anatomy, Optodes
+from mcfmt.scene.presets.organs import ORGANS, usual_name
 
 if TYPE_CHECKING:
     from mcfmt.inference.noise import Misfit
@@ -24,6 +25,12 @@ def assumed(stated: Noise | None, pooled: bool) -> Noise | None:
 def judged(misfit: "Misfit", stated: Noise | None, pooled: bool) -> "Misfit":
     """A scan is not held to a noise that its study does not state."""
     return replace(misfit, over_stated=None) if pooled and not stated else misfit
+
+
+def organs_in(anatomy: Anatomy) -> list[int]:
+    """The labels of the tissues that are named after an organ."""
+    names = (usual_name(tissue.name) for tissue in anatomy.tissues)
+    return [k for k, name in enumerate(names, 1) if name in ORGANS and name != "tumour"]
 
 
 @dataclass(frozen=True, kw_only=True)

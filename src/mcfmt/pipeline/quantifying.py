@@ -24,7 +24,7 @@ from mcfmt.operators.jacobian import Jacobian
 from mcfmt.pipeline import imaging
 from mcfmt.pipeline.findings import Findings, wild_rows
 from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, truth_in
-from mcfmt.pipeline.method import Method, assumed, judged
+from mcfmt.pipeline.method import Method, assumed, judged, organs_in
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.vectors import Floats
@@ -123,7 +123,7 @@ def fit_scan(
     absorption = None if is_modelled or data.luminescent else absorption_of(scale, data.calibrated)
     scan = replace(posed(factors, data, **method.keywords(anatomy, optodes)), absorption=absorption)
     masks = {name: place.mask(anatomy) for name, place in regions.items()}
-    result = amounts_in(scan, data, masks, method.seed)
+    result = amounts_in(scan, data, masks, method.seed, organs_in(anatomy))
     findings = findings_of(result, anatomy, optodes, method, scale)
     for row, mask in zip(findings.amounts, masks.values(), strict=True):
         row |= truth_in(mask, anatomy, truth)

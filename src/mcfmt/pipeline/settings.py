@@ -205,7 +205,7 @@ def design(plan: Plan) -> Design:
     study, keys = plan.study, plan.study.groups
     return Design(
         reference=reference_among(study.group_names, keys.reference),
-        quantity=keys.quantity,
+        quantity="ratio" if keys.over else keys.quantity,
         effect=keys.effect,
         absent={case: study.cases[case].labels() for case in plan.failed},
     )

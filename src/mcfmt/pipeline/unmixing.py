@@ -74,6 +74,7 @@ def _merged(each: Mapping[str, Findings], brightest: str) -> Findings:
         amounts=[
             row for rows in zip(*(f.amounts for f in each.values()), strict=True) for row in rows
         ],
+        ratios=[row | {"dye": name} for name, f in each.items() for row in f.ratios],
         limits=[row | {"dye": name} for name, f in each.items() for row in f.limits],
         background=[
             row | {"what": f"{name}: {row['what']}"}
@@ -112,4 +113,6 @@ def _joined(results: Mapping[str, Result]) -> Posterior:
         {f"{dye}/{name}": draws for dye, p in each for name, draws in p.regions.items()},
         tuple(c._replace(fit=f"{dye}/{c.fit}") for dye, p in each for c in p.convergence),
         "\n\n".join(f"{dye}:\n{p.model}" for dye, p in each),
+        {f"{dye}/{name}": draws for dye, p in each for name, draws in p.totals.items()},
+        {f"{dye}/{name}": volume for dye, p in each for name, volume in p.volumes.items()},
     )

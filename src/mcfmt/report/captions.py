@@ -6,6 +6,8 @@ CAPTIONS = {
     "its checks is a cross, and counts in no mean.",
     "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
+    "ratios": "The concentration in `region` over that in `over`, each with its background, with "
+    "its 95% interval. An error that both share cancels.",
     "groups": "Each group's geometric mean over the reference group's, with its 95% interval, by "
     "Welch's test with the animal as the unit. Scans that failed count for nothing.",
     "animals": "Each animal's value on each day, and its `change`: that over its first day's.",

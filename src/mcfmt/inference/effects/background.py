@@ -11,7 +11,7 @@ from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
 from mcfmt.inference.modes import ORGANS
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import State
+from mcfmt.inference.state import Region, State
 from mcfmt.scene.vectors import Floats
 
 LEVELS = MAIN_LEVEL, OTHER_LEVELS = "main level", "other levels"
@@ -41,7 +41,7 @@ class Background(Effect):
             for voxels in (volume.labels, volume.labels[~np.any(scan.masks, axis=0)])
         )
         self._free = self._outside > _LEAST_OUTSIDE * whole
-        self._main, self._widths = 0, np.zeros(len(labels))
+        self.main, self._widths = 0, np.zeros(len(labels))
         self._made_for: tuple[object, Floats] = None, np.zeros(0)
         self._is_difference = scan.data.baseline is not None or scan.mixed is not None
         self._bump_shares: dict[str, Floats] = {}
@@ -55,8 +55,8 @@ class Background(Effect):
 
     def terms(self, state: State) -> dict[str, Term]:
         forward, columns = state.forward, state.tissue_lights
-        self._main = int(np.argmax(self._outside * state.tissue_shares.any(axis=1)))
-        self._free[self._main] = False
+        self.main = int(np.argmax(self._outside * state.tissue_shares.any(axis=1)))
+        self._free[self.main] = False
         even = columns.sum(axis=1)
         most = state.noise.matching(even)
         levels = np.full(len(self._widths), most)
@@ -64,9 +64,9 @@ class Background(Effect):
             fitted, errors = self.levels(state.linear)
             # A level below zero follows some other error, and must not widen its own prior.
             levels = np.hypot(fitted if self._is_difference else fitted.clip(0), errors)
-        main = levels[self._main]
+        main = levels[self.main]
         self._widths = priors.BETWEEN_TISSUES * np.where(self._free, np.maximum(levels, main), main)
-        self._widths[self._main] = 0
+        self._widths[self.main] = 0
         mean, sd = self._main_prior(state, priors.LEVEL * most)
         terms = {
             MAIN_LEVEL: Term(even[:, None], sd, mean=np.array([mean])),
@@ -86,6 +86,16 @@ class Background(Effect):
         for name, light in self._bump_shares.items():
             terms[name] = Term((even * light).T, priors.UNEVEN * main, least=least)
         return terms
+
+    def dye_in(self, state: State, region: Region) -> dict[str, Floats]:
+        """For each term, the dye that a unit of each coefficient puts into the region."""
+        volumes = state.tissues_in(region).sum(axis=1)
+        dye = self._made_for[1] * region.cells.in_bins
+        fields = {k: np.array([dye @ x for x in self._bumps(own)]) for k, own in _SPACINGS.items()}
+        return fields | {
+            MAIN_LEVEL: volumes.sum(keepdims=True),
+            OTHER_LEVELS: volumes * self._widths,
+        }
 
     def _main_prior(self, state: State, vague: float) -> tuple[float, float]:
         """No dye is negative, though a difference of two lights may be. That waits for the lumps'

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mcfmt.errors import InputError
+from mcfmt.tables import moles
 from mcfmt.tables.cells import BLANK, Dated, any_number, name_of, plain
 from mcfmt.tables.days import days_in, span_of
 from mcfmt.tables.exposures import SETTINGS, setting_in, unit_in_title, with_units
@@ -47,6 +48,7 @@ _COLUMNS = {
     "timepoint": with_units("timepoint timepostinjection timeafterinjection", _SPANS),
     "time": with_units("time", _SPANS),
     "date": Column("date scandate", numeric=False),
+    "dose_nmol": moles.column_of("dose injecteddose dyedose probedose injected", moles.NANOMOLES),
     **SETTINGS,
 }
 # The first of these that is filled in gives the days, and the unit of its plain numbers.
@@ -72,8 +74,11 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
     `masks` has every cell of the columns of masks, by the region in their title, if any.
     """
     sheet, header = sheet_and_header(path, _COLUMNS, ("cohort", "case"), quiet=True)
-    if masks := _mask_columns(header):
-        known = _COLUMNS | dict(masks.values())
+    further = dict((masks := _mask_columns(header)).values())
+    if "dose_nmol" not in sheet.units and "dose" in map(plain, header.cells):
+        further["dose"] = Column("dose", numeric=False)
+    if further:
+        known = _COLUMNS | further
         sheet, header = sheet_and_header(path, known, ("cohort", "case"), quiet=True)
     if len(rows := sheet.rows) > most:
         raise InputError(f"{path}: has {len(rows):,} cases; give at most {most:,}")
@@ -85,6 +90,7 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
     columns |= {key: setting_in(sheet, header, key) for key in SETTINGS} | {
         "day": _days(sheet, header)
     }
+    columns["dose_nmol"] = _doses(sheet, header)
     columns["masks"] = [
         {region: _text(row, key).replace("\\", "/") for region, (key, _) in masks.items()}
         for row in rows
@@ -98,9 +104,20 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
             )
         if (line := lines.setdefault(name.casefold(), row.line)) != row.line:
             raise row.error(f"the case {name} is in row {line} too; give each scan its own name")
-        cases[name] = {key: cells[k] for key, cells in columns.items() if cells and cells[k]}
+        filled = {key: cells[k] for key, cells in columns.items() if cells}
+        cases[name] = {key: cell for key, cell in filled.items() if cell or cell == 0}
     _check_animals(rows, columns["day"])
     return cases
+
+
+def _doses(sheet: Sheet, header: Header) -> list[float | None]:
+    """A column that is only headed dose may be a drug's, so its cells must say nmol or the like."""
+    units = {moles.unit_of(text) for row in sheet.rows if (text := _text(row, "dose"))}
+    if units == {""}:
+        cure = "head it dose_nmol for %ID/g, or add the drug's unit"
+        logger.warning("%s: dose has no unit, and was not read; %s", sheet.path, cure)
+    key = "dose" if units and units <= moles.NANOMOLES.keys() else "dose_nmol"
+    return moles.values_in(sheet, header, key, moles.NANOMOLES)
 
 
 def _mask_columns(header: Header) -> dict[str, tuple[str, Column]]:

@@ -150,7 +150,7 @@ def _cameras_from(path: Path) -> Any:
 
 
 def _case(row: Keys, own: Any, study: Keys, settings: Mapping[str, bool], data_dir: Path) -> Any:
-    case = {name: row[name] for name in LABELS if name in row}
+    case = {name: row[name] for name in (*LABELS, "dose_nmol") if name in row}
     cameras = keys_in(study, "measurements").get("cameras")
     case |= {role: row[role] for role in ("sources", "detectors") if role in row}
     # A case's own cameras give another pose, and may name their frames as the study's do.

@@ -69,10 +69,18 @@ class Groups(Section):
     reference: str | None = None
     """The group that the others are compared with: by default `control` or, without one, a group
     named like `vehicle` or `untreated`, or else the first."""
-    quantity: Literal["amount"] = "amount"
-    """The column of `amounts.csv` in which they are compared."""
+    quantity: Literal["amount", "total", "concentration", "percent_id_per_g"] | None = None
+    """What they are compared in: by default a lesion's `amount`, and any other region's `total`."""
+    over: str | None = None
+    """A region, such as `muscle`. They are then compared in each other region's ratio to it."""
     effect: Annotated[Real, Field(ge=1.01)] = 2.0
     """The factor between two groups for which `animals_needed` is given."""
+
+    @model_validator(mode="after")
+    def _has_one_quantity(self) -> Self:
+        if self.quantity and self.over:
+            raise InputError("over compares ratios of concentrations; remove quantity")
+        return self
 
 
 class Uncertain(Section):

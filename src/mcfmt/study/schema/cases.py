@@ -7,7 +7,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 from mcfmt.data.uncertain import MOST_REGIONS
 from mcfmt.study.schema.amounts import Place
 from mcfmt.study.schema.anatomy import Anatomy
-from mcfmt.study.schema.base import Real
+from mcfmt.study.schema.base import NonNegative, Real
 from mcfmt.study.schema.body import Case
 from mcfmt.study.schema.data import Data
 from mcfmt.study.schema.optodes import Detectors, Sources
@@ -47,6 +47,9 @@ class Subject(Case):
     """Its group, such as `control`."""
     day: Annotated[Real, WrapValidator(_number_or_text)] | None = None
     """The day of the scan: a number, a time such as `24h`, a date, or a word such as `before`."""
+    dose_nmol: NonNegative | None = None
+    """The dye that was injected, in place of the study's. It holds for the animal's other cases
+    too, unless they have their own."""
 
     def labels(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.given(*LABELS)}

@@ -152,6 +152,8 @@ class Study(Body, Common):
     """How the image is computed."""
     amounts: dict[str, Place] = Field(default_factory=dict, max_length=MOST_REGIONS)
     """Regions, by name, in which to measure the dye, with intervals."""
+    dose_nmol: Positive | None = None
+    """The dye that each animal was given, for [%ID/g](amounts.md#totals)."""
     groups: Groups = Groups()
     """How a cohort's [groups are compared](cohorts.md#groups)."""
     uncertain: UncertainKeys | None = None
@@ -180,6 +182,28 @@ class Study(Body, Common):
     @property
     def has_regions(self) -> bool:
         return any(self.of(case).amounts for case in self.cases)
+
+    @property
+    def has_ratios(self) -> bool:
+        return any(len(self.of(case).amounts) > 1 for case in self.cases)
+
+    @property
+    def doses(self) -> dict[str, float]:
+        """In nmol, by case: its own, or else the one that its animal has, or else the study's."""
+        given: dict[str | None, set[float]] = {}
+        for case in self.cases.values():
+            if case.animal and case.dose_nmol is not None:
+                given.setdefault(case.animal, set()).add(case.dose_nmol)
+        found = {}
+        for name, case in self.cases.items():
+            own = (
+                given.get(case.animal, {self.dose_nmol or 0})
+                if case.dose_nmol is None
+                else {case.dose_nmol}
+            )
+            if len(own) == 1 and (dose := min(own)):
+                found[name] = dose
+        return found
 
     @property
     def group_names(self) -> list[str]:

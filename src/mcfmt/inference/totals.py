@@ -1,0 +1,114 @@
+"""The background within each region, and the broad regions whose dye is little else.
+
+A broad region is an organ or most of the body. The fit already has its level, the field around
+that, and whatever lumps lie in it. A further lump would only compete with those, so it has none.
+"""
+
+import copy
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from mcfmt.inference.dye.cells import Cells
+from mcfmt.inference.effects.background import MAIN_LEVEL
+from mcfmt.inference.fit import ScanFit
+from mcfmt.inference.scales import given_dye
+from mcfmt.inference.scan import Scan
+from mcfmt.inference.state import Region, is_whole
+from mcfmt.scene.shapes import Mask
+from mcfmt.scene.vectors import Floats
+
+_CELLS = 80  # they only weight its errors
+_SMALLER = 4  # times, for a region that lies in a broad one
+
+
+def broad_ones(scan: Scan, organs: Collection[int]) -> list[bool]:
+    """For each of the scan's masks. `organs` are labels of tissues."""
+    labels, half = scan.volume.labels, int(np.count_nonzero(scan.volume.labels)) / 2
+    whole, sizes = np.bincount(labels.ravel()), [int(mask.sum()) for mask in scan.masks]
+
+    def is_broad(mask: Mask, size: int) -> bool:
+        if size > half:
+            return min(sizes) <= half
+        held = np.bincount(labels[mask], minlength=len(whole))
+        if is_whole(mask, labels) and set(np.flatnonzero(held)) <= set(organs):
+            return scan.uncertain.background or has_another(mask, size)
+        return held[held > whole / 2].sum() > size / 2 and has_another(mask, size)
+
+    def has_another(mask: Mask, size: int) -> bool:
+        each = zip(scan.masks, sizes, strict=True)
+        return any(_SMALLER * own <= size and np.any(mask & other) for other, own in each)
+
+    return list(map(is_broad, scan.masks, sizes))
+
+
+def remainders(drawn: Sequence[Mask], broad: Sequence[Mask]) -> list[Mask]:
+    """What each broad region has beyond smaller ones. Without a background, that needs a lump."""
+    taken, found = np.any(drawn, axis=0), []
+    for mask in sorted(broad, key=np.count_nonzero):
+        found.append(mask & ~taken)
+        taken = taken | mask
+    return [mask for mask in found if mask.any()]
+
+
+def broad_region(fit: ScanFit, number: int, mask: Mask) -> Region:
+    """Its shape is that of the tissues' levels."""
+    volume = fit.scan.volume
+    cells = Cells(
+        fit.with_its_organs(mask), volume.labels > 0, volume.grid, fit.forward.grid, _CELLS
+    )
+    region = Region(number, cells)
+    if (dye := fit.levels @ fit.tissues_in(region)).any():
+        region.shape = dye / dye.sum()
+    return region
+
+
+def backgrounds(
+    fit: ScanFit,
+    regions: Sequence[Region],
+    scales: Mapping[str, Floats],
+    count: int,
+    random: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Draws of the background in each region, [draw, region], and of the main tissue's level.
+
+    Each goes with that draw of the lumps, and of the `scales` that the terms gave their light.
+    """
+    if not (fit.background and fit.scan.uncertain.background):
+        return np.zeros((count, len(regions))), np.zeros(count)
+    each = [fit.background.dye_in(fit, region) for region in regions]
+    main = {name: 0 * own + (name == MAIN_LEVEL) for name, own in each[0].items()}
+    wanted = {name: np.array([own[name] for own in (*each, main)]) for name in main}
+    known = [{name: np.asarray(fit.errors.terms[name].scales)} for name in scales]
+    means, covariance = given_dye(fit, [wanted, *known])
+    own, rest = slice(len(each) + 1), slice(len(each) + 1, None)
+    slopes = np.linalg.pinv(covariance[rest, rest], hermitian=True) @ covariance[rest, own]
+    left = covariance[own, own] - covariance[own, rest] @ slopes
+    drawn = np.hstack([np.zeros((count, 0)), *scales.values()])
+    values = means[:, own] + (drawn - means[:, rest]) @ slopes + _normals(left, count, random)
+    return values[:, :-1], values[:, -1]
+
+
+def local_factors(
+    fit: ScanFit,
+    broad: Sequence[Region],
+    of_lumps: Mapping[str, Floats],
+    count: int,
+    random: np.random.Generator,
+) -> dict[str, Floats]:
+    """[draw, broad region] by cause: as `scales.of_regions`, and given its draws `of_lumps`."""
+    both, lumps, found = copy.copy(fit), len(fit.regions), dict[str, Floats]()
+    both.regions = [*fit.regions, *broad]
+    for cause, errors in fit.model.region_errors(both).items() if broad else ():
+        normals, known = random.standard_normal((count, errors.shape[1])), errors[:lumps]
+        if cause in of_lumps:
+            normals += (of_lumps[cause] - normals @ known.T) @ np.linalg.pinv(known).T
+        found[cause] = normals @ errors[lumps:].T
+    return found
+
+
+def _normals(covariance: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Its entries may span many decades, and regions may coincide."""
+    sizes = np.sqrt(np.abs(covariance.diagonal())) + 1e-150
+    values, vectors = np.linalg.eigh(covariance / np.outer(sizes, sizes))
+    return random.standard_normal((count, len(sizes))) @ (vectors * values.clip(0) ** 0.5).T * sizes
