@@ -26,7 +26,7 @@ test-long: setup-all  ## Before a release: all of that body, calibrations, and a
 	$(BIN)/pytest -n 2 --dist worksteal tests/physics -m "" --device scalar $(ARGS)
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(ARGS)
 
-test-browser: $(READY)  ## Needs Chromium or Chrome on the PATH.
+test-browser: $(READY)  ## Needs Firefox, and Chromium or Chrome, on the PATH.
 	$(BIN)/pytest -m browser $(ARGS)
 
 test-slurm: setup-all  ## Needs root, and Debian's slurm-wlm and munge.

@@ -3,7 +3,9 @@
 import numpy as np
 
 import mcfmt
+from mcfmt.analysis.groups import Design
 from mcfmt.io.formats.volumes import write_nifti
+from mcfmt.pipeline.cohort import tabulate_cohort
 from mcfmt.report.page.methods import Account
 from mcfmt.report.page.rendering import Subject, render
 from mcfmt.report.viewer.scenery import scenery_of
@@ -37,6 +39,13 @@ def check(case, name, verdict="ok", detail="as it should be"):
     return {"case": case, "check": name, "verdict": verdict, "detail": detail}
 
 
+def compared(folder, **design):
+    """Writes tables/groups.csv from tables/amounts.csv."""
+    found = tabulate_cohort(folder / "tables/amounts.csv", Design(quantity="amount", **design))[0]
+    write_table(path := folder / "tables/groups.csv", found.columns, found.rows)
+    return path
+
+
 def image(folder, case, values, sd, labels, regions):
     """The image has voxels of 1 mm, and the labels of half that. Gives its files and scenery."""
     grid, files = mcfmt.Grid(values.shape, 1, CORNER), {}
@@ -49,12 +58,16 @@ def image(folder, case, values, sd, labels, regions):
     return files, scenery_of(case, anatomy, grid, places, None)
 
 
-def two_cases(folder):
-    """The page, and each case's values. Each is brightest in a voxel of its own."""
-    labels = np.pad(np.ones((20, 16, 12)), 2)
+def cohort_page(folder):
+    """The page, and each case's values. Each is brightest in a voxel of its own, and one failed.
+
+    The last voxels along x hold some tissue, but not at their centres.
+    """
+    labels = np.pad(np.ones((21, 16, 12)), [(2, 1), (2, 2), (2, 2)])
     labels[12:, :, :] *= 2
     index, files, sceneries, images = np.indices((12, 10, 8)), {}, [], {}
-    for case, peak, voxel in (("a", 0.004, (3, 6, 2)), ("b", 0.008, (8, 3, 5))):
+    peaks = ("mirrored", 0, (1, 1, 1)), ("a", 0.004, (3, 6, 2)), ("b", 0.008, (8, 3, 5))
+    for case, peak, voxel in peaks:
         squares = sum((own - k) ** 2 / (2 + k) for own, k in zip(index, voxel, strict=True))
         images[case] = values = peak * np.exp(-squares)
         regions = {HOSTILE: {"centre": np.add(CORNER, voxel).tolist(), "radius": 2}}
@@ -62,13 +75,23 @@ def two_cases(folder):
         sceneries.append(scenery)
         files |= own | {table(folder, f"left_out_{case}", [{"source": f"of {case}"}]): case}
     optodes = [
-        {"role": role, "name": HOSTILE, "x_mm": x, "y_mm": 15, "z_mm": 24}
-        for role, x in (("source", -3), ("detector", 7))
+        {"role": role, "name": name, "x_mm": x, "y_mm": 15, "z_mm": 24}
+        for role, name, x in (("source", HOSTILE, -3), ("detector", "D17", 7))
     ]
+    groups = {"mirrored": "treated", "a": "control", "b": "treated"}
+    amounts = [
+        amount(case, region, group=group, day="7", verdict="fail" if case == "mirrored" else "ok")
+        for case, group in groups.items()
+        for region in (HOSTILE, "liver")
+    ]
+    checks = [check(case, f"region {HOSTILE}", "warn", HOSTILE) for case in images]
+    checks.append(check("mirrored", "geometry", "fail", "correct the detectors' positions"))
     shared = [
         table(folder, "optodes", optodes),
-        table(folder, "amounts", [amount(case, HOSTILE, group=HOSTILE) for case in images]),
-        table(folder, "checks", [check(c, f"region {HOSTILE}", "warn", HOSTILE) for c in images]),
+        table(folder, "fitted_optics", [dict.fromkeys("abcdefghijklmnop", -1.23456e-5)]),
+        table(folder, "amounts", amounts),
+        table(folder, "checks", checks),
+        compared(folder),
     ]
     about = subject(list(images), failed={"c": HOSTILE}, warnings=[HOSTILE])
     return render(about, files | dict.fromkeys(shared), [], sceneries), images

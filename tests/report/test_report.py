@@ -3,19 +3,25 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from cohorts import write_cohort
 from commands import ROOT
-from reports import HOSTILE, amount, check, image, subject, table, two_cases
+from hypothesis import given
+from hypothesis import strategies as st
+from reports import HOSTILE, amount, check, cohort_page, compared, image, subject, table
 
 from mcfmt import Results
+from mcfmt.analysis.checks.fits import check_shadow
 from mcfmt.launch.start import validated
 from mcfmt.report.figures import amounts as amounts_figure
 from mcfmt.report.figures import cohort as cohort_figure
 from mcfmt.report.figures import numbers, slices, style
 from mcfmt.report.page import answer, methods
+from mcfmt.report.page.folders import Folders
+from mcfmt.report.page.notation import alike, power_of
 from mcfmt.report.page.rendering import Work, render
 from mcfmt.report.stored_tables import read_rows
 
@@ -70,7 +76,7 @@ def test_dyes_stay_apart_and_lifetimes_and_picomoles_are_given(tmp_path):
     assert "tumour ICG 1,230 1,230 to 1,240 4.20 " in text
     said = answer.of(read_rows(table(tmp_path, "amounts", rows)), True).in_words()
     assert next(said) == (
-        "tumour, Cy7: 4.00 pmol (95% interval 3.00 to 6.00); 0.500 ns (95% interval 0.450 to 0.550)"
+        "tumour, Cy7: 4.00 pmol (95% interval 3.00 to 6.00); lifetime 0.500 ns (0.450 to 0.550)"
     )
     found = Results(tmp_path).amounts
     assert found.dye.tolist() == ["Cy7", "ICG"]
@@ -89,9 +95,81 @@ def test_a_cohort_names_the_cases_that_failed_or_are_in_doubt(tmp_path):
     checks = [check("a", "misfit"), check("b", "misfit", "warn", "too large")]
     checks.append(check("c", "case", "fail", "it is left out"))
     text = page_of(tmp_path, [amount("a"), amount("b")], checks, failed={"c": "c.csv is empty"})
-    assert "The case c is left out: c.csv is empty No check failed" in text
-    assert "1 warning, in 1 of 2 cases" in text
+    assert (
+        "1 of 3 scans is left out, and counts in no mean. c gave no result: c.csv is empty" in text
+    )
+    assert "In the rest: No check failed, but they gave 1 warning, in b." in text
     assert "b : too large passed in 1 case" in text
+
+
+@pytest.mark.parametrize(
+    ("treated", "said"),
+    [
+        (
+            (1, 2, 4),
+            "of control (95% interval 0.021 to 0.481, p = 0.015). The groups differ.",
+        ),
+        ((8, 16, 32), "p = 0.713). A difference of this size may be chance."),
+        ((1, 4), "has 0.10 times the ∫ yield dV of control. There is no test (too few animals"),
+    ],
+)
+def test_the_groups_are_compared_in_a_sentence_on_the_last_day(tmp_path, treated, said):
+    rows = [
+        amount(f"{group}{k}_{day}", value=value, group=group, animal=f"{group}{k}", day=day)
+        for day, values in (("3", (10, 20, 40)), ("14", treated))
+        for group, own in (("control", (10, 20, 40)), ("treated", values))
+        for k, value in enumerate(own)
+    ]
+    files = table(tmp_path, "amounts", rows), compared(tmp_path)
+    text = words(render(subject([row["case"] for row in rows]), dict.fromkeys(files)))
+    assert "tumour, day 14: treated has" in text
+    assert said in text
+    assert "3 20.0 n = 3 20.0 n = 3 1.00" in text
+    assert "by Welch's t-test on the logarithms" in text
+
+
+def test_totals_stand_beside_the_amount(tmp_path):
+    known = {"pmol": 4, "total_pmol": 6, "concentration": 0.2, "percent_id_per_g": 10}
+    ends = {"": 1, "_low": 0.5, "_high": 2}
+    row = amount(
+        pmol_least=1, total=1, **{k + e: x * f for k, x in known.items() for e, f in ends.items()}
+    )
+    text = page_of(tmp_path, [row])
+    assert "total dye (pmol) 95% interval uptake (%ID/g)" in text
+    assert "tumour 4.00 2.00 to 8.00 6.0 3.0 to 12.0 10.0 5.0 to 20.0" in text
+    assert "%ID/g is that over the dose" in text
+
+
+@given(st.lists(st.floats(-1, 1), min_size=1, max_size=4), st.integers(-12, 12))
+def test_numbers_that_are_compared_share_one_notation(shares, order):
+    values = np.multiply([1, *shares], 3.0 * 10.0**order)
+    written = alike(*values, power=(power := power_of(values)))
+    assert len({len(text.partition(".")[2]) for text in written}) == 1
+    assert max(map(len, written)) <= 8
+    read = [float(text.replace("−", "-").replace(",", "")) * 10.0**power for text in written]
+    assert read == pytest.approx(values, abs=0.002 * values[0])
+
+
+def test_no_folder_of_the_users_is_in_the_page(tmp_path):
+    keys = {"cases": {"b": {"file": "/mnt/Ann's scans/b.csv"}}}
+    about = subject(["a"], failed={"b": "/mnt/Ann's scans/b.csv: is empty"})
+    about = replace(about, settings=about.settings | keys, folders=Folders([tmp_path], keys))
+    jobs = [Work("import_measurements", "a.h5", 1, [f"{tmp_path}/m1/a.csv: 1/mm is odd"], "a")]
+    text = words(render(about, {}, jobs))
+    assert "b gave no result: b.csv: is empty" in text
+    assert " m1/a.csv: 1/mm is odd" in text
+    assert "Ann" not in text
+
+
+def test_the_methods_count_wild_pairs_and_tell_of_self_absorption():
+    checks = [check(case, "wild pairs") for case in "ab"]
+    for case, share in (("a", 0.02), ("b", 0.11)):
+        checks.append(check(case, *check_shadow(share, solved=share > 0.03, dye_known=True)))
+    assert list(methods.outcome([], checks, [], [{"case": "b"}] * 3, unread=0)) == [
+        "Source–detector pairs that disagreed with the rest were left out (3 in 1 of the scans).",
+        "The dye's absorption of its own light, about 2 to 11%, was solved for in 1 of the scans.",
+        "No scan was excluded.",
+    ]
 
 
 def test_a_failed_scan_is_marked_everywhere_and_counts_in_no_mean(tmp_path):
@@ -102,12 +180,15 @@ def test_a_failed_scan_is_marked_everywhere_and_counts_in_no_mean(tmp_path):
     ]
     checks = [check(case, "geometry", verdict) for case, (_, verdict) in scans.items()]
     text = page_of(tmp_path, rows, checks)
-    assert "1 check failed, in 1 of 3 cases: mirrored. Do not use" in text
+    assert "mirrored failed the check of geometry: as it should be" in text
+    assert "Excluded were 1 of the 3 scans: 1 failed the check of geometry." in text
     assert "mirrored (failed)" in text
     stored = read_rows(tmp_path / "tables/amounts.csv")
-    drawn = numbers.plotted(cohort_figure.course(stored, study="s", calibrated=True))
+    figure = cohort_figure.course(stored, study="s", calibrated=True)
+    assert [text.get_text() for text in figure.axes[0].texts] == list(scans)
+    drawn = numbers.plotted(figure)
     heights = {each["series"]: each["y"] for each in drawn if np.isfinite(each["y"])}
-    assert heights["treated: mean"] == pytest.approx(0.03)
+    assert heights["treated: mean"] == pytest.approx((0.02 * 0.04) ** 0.5)
     assert heights["treated, mirrored: failed"] == 0.9
     labels = amounts_figure.intervals(rows, study="s", calibrated=True).axes[0].get_yticklabels()
     assert [label.get_text().endswith("(failed)") for label in labels] == [False, False, True]
@@ -118,13 +199,15 @@ def test_a_failed_scan_is_marked_everywhere_and_counts_in_no_mean(tmp_path):
 def test_the_surface_flux_stands_beside_the_amount_where_it_is_known(tmp_path):
     assert "surface flux" not in page_of(tmp_path, [amount()])
     text = page_of(tmp_path, [amount(surface_flux=3.4709e10)])
-    assert "surface flux (photons/s)" in text
-    assert "3.47e+10" in text
+    assert "surface flux (× 10¹⁰ photons/s)" in text
+    assert " 3.47 " in text
 
 
 def test_the_console_says_what_no_dye_means(tmp_path):
     (said,) = answer.of(read_rows(table(tmp_path, "amounts", [amount(value=0)])), True).in_words()
-    assert said.startswith("tumour: no dye detected above the background, 0 mm² (95% interval")
+    assert said.startswith(
+        "tumour: no dye detected above the background, 0.00000 mm² (95% interval"
+    )
     assert said.endswith("; the limit is 0.00400 mm²")
 
 
@@ -132,12 +215,12 @@ def test_a_large_cohort_stays_brief_and_names_every_case_in_doubt(tmp_path):
     cases = [f"m{k}" for k in range(20)]
     checks = [check(case, "misfit", "warn", "too large") for case in cases[:6]]
     text = page_of(tmp_path, list(map(amount, cases)), checks)
-    assert "Scroll the table for all 20 rows" in text
+    assert "Scroll the table for all 20 scans" in text
     assert "m3 : too large also m4, m5 (tables/checks.csv)" in text
 
 
 def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
-    page, _ = two_cases(tmp_path)
+    page, _ = cohort_page(tmp_path)
     assert "<img src=x" not in page
     assert words(page).count(HOSTILE) > 8
     assert not re.search(r'(src|href)="(?!data:|#)', page)
@@ -158,6 +241,7 @@ def test_the_methods_follow_the_study(tmp_path):
     assert "finite elements [1]" in text
     assert not re.search("Monte Carlo|interval|dyes|lifetime", text)
     assert "split among 2 dyes" in written(ROOT / "config/two_lifetimes.yaml")[0]
+    assert "yield of 0.2 and the 50%" in written(ROOT / "config/fibres/study.yaml")[0]
     assert "lifetime was fitted" in written(ROOT / "config/pulsed.yaml")[0]
 
 

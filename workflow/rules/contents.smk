@@ -18,6 +18,7 @@ def shown_of_study(plan):
         "amount_tables": study.has_regions or study.uncertain or study.has_reference,
         "cohort_figure": labelled,
         "cohort_tables": labelled,
+        "gallery": study.gallery or (study.has_regions and (cases[0].anatomy.ct or study.backdrop)),
         "linear_fit": plan.can_fit(),
         "table2": study.compare_with_paper and plan.can_fit(),
         "speed": study.compare_with_paper and "mc" in plan.folders and not study.reuse,
@@ -45,7 +46,7 @@ def shown_of_case(plan):
             "absorption_figure": keys.fits_body and study.uncertainty.optics,
             "noise": method in plan.folders,
             "region_fit": keys.region_fit,
-            "concentration": keys.calibration,
+            "concentration": derived.has_concentration(plan),
             "sweep": keys.reconstruction.sweep and keys.targets,
         }
         shown += outputs(wanted, case=case, method=method)

@@ -30,6 +30,9 @@ rule figures:
         image="<results>/{case}/{method}/reconstruction.h5",
         anatomy="<results>/{case}/anatomy.h5",
         curve="<results>/{case}/{method}/lcurve.h5",
+        findings=if_fitted(
+            "<results>/{case}/{method}/fitted.json", "<results>/{case}/{method}/screened.json"
+        ),
     output:
         slices=figure("slices_{case}_{method}"),
         lcurve=figure("lcurve_{case}_{method}"),
@@ -161,6 +164,30 @@ rule cohort_figure:
     conda:
         "../envs/mcfmt.yaml"
     params:
-        settings=uses("is_calibrated", "study.name"),
+        settings=uses("is_calibrated", "study.name", "study.groups.quantity"),
     script:
         "../scripts/cohort_figure.py"
+
+
+rule gallery:
+    """Each scan's dye over its CT, on one scale, for a paper."""
+    input:
+        maps=files(dye_maps),
+        anatomies=every("<results>/{case}/anatomy.h5"),
+        checks="<results>/tables/checks.csv",
+    output:
+        figure=figure("gallery")[:2],
+    log:
+        "<results>/logs/gallery.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        settings=uses(
+            "study.gallery",
+            subjects=gallery.subjects,
+            simulated=lambda plan: SIMULATED or study.synthetic,
+            labels=lambda plan: {case: keys.labels() for case, keys in study.cases.items()},
+        ),
+    script:
+        "../scripts/gallery.py"

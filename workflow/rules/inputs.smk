@@ -48,6 +48,12 @@ def anatomy_of_each_image(plans):
     return [f"<results>/{plan.cases[0]}/anatomy.h5" for plan in plans for method in study.methods]
 
 
+def dye_maps(plan):
+    """Each case's image by the first method: in µmol/L, if all have that."""
+    name = "concentration" if all(map(derived.has_concentration, plan.each())) else "yield"
+    return filled("<results>/{case}/{method}/" + f"{name}.nii.gz", plan.each(), study.methods[:1])
+
+
 def findings(plan):
     fitted = "<results>/{case}/{method}/fitted.json"
     screened = "<results>/{case}/{method}/screened.json"

@@ -96,7 +96,7 @@ if study.region_fit:
             inline("region_fit.py", locals())
 
 
-if study.calibration:
+if study.calibration or study.dye:
 
     rule concentration:
         """The image in µmol/L."""

@@ -6,7 +6,7 @@
 # asks      threads, memory, minutes and GPUs, from the study's size
 
 from mcfmt.launch.requests import TomographyRequests
-from mcfmt.pipeline import dispatch, greens
+from mcfmt.pipeline import dispatch, gallery, greens
 from mcfmt.pipeline import settings as derived
 from mcfmt.study.schema.cases import BODY_FOLDER
 

@@ -4,4 +4,5 @@ from mcfmt.jobs.job import running
 from mcfmt.pipeline.cohort import draw_course
 
 with running(snakemake) as job:
-    job.save(draw_course(job.load("amounts", Path), job.settings.name, job.settings.is_calibrated))
+    used = job.settings
+    job.save(draw_course(job.load("amounts", Path), used.name, used.is_calibrated, used.quantity))

@@ -1,7 +1,9 @@
 from mcfmt.jobs.job import running
 from mcfmt.pipeline import loading
 from mcfmt.pipeline.drawing import draw_image
+from mcfmt.pipeline.findings import Findings
 
 with running(snakemake) as job:
-    used = job.settings
-    job.save(*draw_image(loading.scored(job), job.load("curve"), used.backdrop or None, used.name))
+    used, pairs = job.settings, job.load("findings", Findings.read).pairs
+    scored, curve = loading.scored(job), job.load("curve")
+    job.save(*draw_image(scored, curve, pairs, used.backdrop or None, used.name))

@@ -146,7 +146,7 @@ class Run:
         self._commentary.end()
         _cancel_timers()
         for each in (each for each in self.by_name.values() if each.is_prepared):
-            summarise(each.results, isinstance(each.plan, Plan) and each.plan.is_calibrated)
+            summarise(each.plan)
         if failed := self.main.plan.failed:
             failures.tell(failed)
             raise SystemExit(2)

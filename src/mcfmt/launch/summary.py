@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from mcfmt.analysis.checks import WORST_FIRST
 from mcfmt.progress import to_stderr
-from mcfmt.report.page import answer
+from mcfmt.report.page import answer, comparison
 from mcfmt.report.stored_tables import read_rows
+from mcfmt.study.plan import Plan, StudyFile
 
 _MOST_CHECKS = 20
 
@@ -26,7 +28,8 @@ def _verdicts(path: Path) -> Iterator[str]:
         yield f"ok    {rest['ok']} checks{untested}; {path} lists them"
 
 
-def summarise(folder: str, calibrated: bool) -> None:
+def summarise(plan: StudyFile[Any]) -> None:
+    folder, calibrated = plan.results, isinstance(plan, Plan) and plan.is_calibrated
     if (checks := Path(folder, "tables/checks.csv")).exists():
         to_stderr("\n".join(_verdicts(checks)))
     amounts = Path(folder, "tables/amounts.csv")
@@ -35,5 +38,10 @@ def summarise(folder: str, calibrated: bool) -> None:
         if failed := dict.fromkeys(line.case for line in result.lines if line.verdict == "fail"):
             in_short += f"; do not use those of {', '.join(failed)}, which failed their checks"
         to_stderr("\n".join(result.in_words()) if result.is_short else in_short)
+    if amounts.exists() and (groups := Path(folder, "tables/groups.csv")).exists():
+        for series in comparison.of(
+            read_rows(groups), read_rows(amounts), calibrated, plan.study.groups.effect
+        ):
+            to_stderr("\n".join(map(" ".join, series.sentences)))
     if (report := Path(folder, "report.html").absolute()).exists():
         to_stderr(f"Open {report}; the figures and tables lie beside it")

@@ -1,6 +1,5 @@
 """The stages that only a study of several animals or days has."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -27,9 +26,9 @@ def by_case(tables: Mapping[str, Table]) -> Table:
     return Table(("case", *next(iter(tables.values())).columns), rows)
 
 
-def draw_course(amounts: Path, study: str, calibrated: bool) -> "Figure":
-    with amounts.open(encoding="utf-8", newline="") as file:
-        return figures.cohort.course(list(csv.DictReader(file)), study=study, calibrated=calibrated)
+def draw_course(amounts: Path, study: str, calibrated: bool, quantity: str | None) -> "Figure":
+    rows = read_rows(amounts)
+    return figures.cohort.course(rows, study=study, calibrated=calibrated, compared=quantity)
 
 
 def tabulate_cohort(amounts: Path, design: Design) -> tuple[Table, Table, Table]:

@@ -106,9 +106,16 @@ def _overlay(scored: Scored, backdrop: Backdrop, title: str) -> Figure:
 
 
 def draw_image(
-    scored: Scored, curve: LCurve, backdrop: Backdrop | None, study: str
+    scored: Scored,
+    curve: LCurve,
+    pairs: Mapping[str, Sequence[float]],
+    backdrop: Backdrop | None,
+    study: str,
 ) -> tuple[Figure, Figure, Figure, Figure, Figure | None]:
-    """Slices, the L-curve, the prediction, the sensitivity, and with a backdrop an overlay."""
+    """Slices, the L-curve, the prediction, the sensitivity, and with a backdrop an overlay.
+
+    The prediction is that of the fitted `pairs` or, where no body was fitted, of the image.
+    """
     result, subject = scored.result, f"{study}, {scored.case}"
     title = f"{subject}: {METHOD_NAMES[scored.method]} reconstruction from {_origin(scored)}"
     with_lambda = f"{title}, λ = {result.lam:.2g}"
@@ -117,7 +124,11 @@ def draw_image(
     return (
         _beside_truth([scored], with_lambda),
         figures.curves.l_curve(curve, result.lam, result.rule, title=title),
-        figures.curves.prediction(result.observed, result.predicted, quantity=fitted, title=title),
+        figures.curves.residuals(**pairs, title=f"{subject}: the fit to the {_origin(scored)}")
+        if pairs
+        else figures.curves.prediction(
+            result.observed, result.predicted, quantity=fitted, title=title
+        ),
         figures.slices.sensitivity(
             _in_body(scored, result.sensitivity),
             _foci(scored)[0],

@@ -79,6 +79,7 @@ class Findings:
     optodes: Rows = field(default_factory=list)
     background: Rows = field(default_factory=list)
     limits: Rows = field(default_factory=list)
+    pairs: dict[str, list[float]] = field(default_factory=dict)  # measured, predicted, residual
 
     def text(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False)

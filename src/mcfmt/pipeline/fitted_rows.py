@@ -20,6 +20,7 @@ from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats, transverse_axes
 
 _WITHOUT_DYE = {"dye": "light", "fluorescence": "light", "yield": "emission"}
+_MOST_PAIRS = 3000
 
 
 def truth_in(region: Mask, anatomy: Anatomy, glow: Glow | None) -> dict[str, float]:
@@ -73,6 +74,7 @@ def findings_of(
     return Findings(
         checks=checks,
         wild=wild_rows(result.misfit),
+        pairs=_pairs(result),
         amounts=_amount_rows(result, scale, method.seed),
         ratios=_ratio_rows(amounts.posterior),
         optics=optics if method.uncertain.optics else [],
@@ -128,6 +130,18 @@ def _ratio_rows(posterior: Posterior) -> Rows:
         rows.append({"region": region, "over": over, "ratio": ratio, "low": low, "high": high})
         rows[-1] |= with_interval("total_ratio", np.multiply(ends, sizes))
     return rows
+
+
+def _pairs(result: Result) -> dict[str, list[float]]:
+    """Enough of those that were fitted for a figure. Residuals are in standard deviations."""
+    last, data = result.fit.linear, result.fit.scan.data
+    kept = np.random.default_rng(0).permutation(np.flatnonzero(~last.noise.wild))[:_MOST_PAIRS]
+    columns = {
+        "measured": data.values,
+        "predicted": last.part(*last.terms),
+        "residual": last.noise.studentised,
+    }
+    return {name: [float(f"{x:.4g}") for x in values[kept]] for name, values in columns.items()}
 
 
 def _limit_rows(result: Result, scale: Scale | None) -> Rows:

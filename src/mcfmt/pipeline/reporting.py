@@ -9,6 +9,7 @@ from mcfmt.io.store import kinds
 from mcfmt.jobs import records
 from mcfmt.pipeline.settings import backdrop
 from mcfmt.report.page import methods
+from mcfmt.report.page.folders import Folders
 from mcfmt.report.page.rendering import Subject, Work, render
 from mcfmt.report.viewer.scenery import Scenery, scenery_of
 from mcfmt.study.plan import Plan, StudyFile
@@ -17,13 +18,21 @@ from mcfmt.study.schema.amounts import Place
 
 def subject(plan: StudyFile[Any]) -> Subject:
     keys = plan.study.model_dump(mode="json", by_alias=True, exclude_none=True)
-    subject = Subject(settings=keys, account=methods.account_of(plan), warnings=plan.warnings)
+    folders = Folders([plan.data_dir, plan.path.absolute().parent, Path.cwd()], keys)
+    account = methods.account_of(plan)
+    subject = Subject(settings=keys, account=account, warnings=plan.warnings, folders=folders)
     if not isinstance(plan, Plan):
         return subject
     first = plan.of(plan.cases[0])
     keys["reconstruction"]["born"] = first.born
     keys |= {"uncertain": asdict(first.study.uncertainty)} if first.study.fits_body else {}
-    return replace(subject, calibrated=plan.is_calibrated, cases=plan.cases, failed=plan.failed)
+    return replace(
+        subject,
+        calibrated=plan.is_calibrated,
+        cases=plan.cases,
+        failed=plan.failed,
+        effect=plan.study.groups.effect,
+    )
 
 
 def anatomy_files(plan: StudyFile[Any]) -> list[str]:
@@ -51,7 +60,7 @@ def _jobs(folder: str) -> Iterator[Work]:
         name, record = path.removeprefix(f"{folder}/"), records.read_if_sound(folder, path)
         if record and record.file in (name, "") and (record.stage, record.digest) not in seen:
             seen.add((record.stage, record.digest))
-            yield Work(record.stage, name, record.seconds, record.warnings)
+            yield Work(record.stage, name, record.seconds, record.warnings, record.case)
 
 
 def write_report(

@@ -112,6 +112,11 @@ def stated_scale(plan: Plan) -> Scale | None:
     return None
 
 
+def has_concentration(plan: Plan) -> bool:
+    """Whether a case's image is given in µmol/L too: where its amounts are in pmol."""
+    return bool(plan.study.calibration or (plan.study.amounts and stated_scale(plan)))
+
+
 def posing(plan: Plan) -> Posing:
     keys = plan.study.reconstruction
     return Posing(plan.born, keys.penalty, keys.depth_weighting)

@@ -2,8 +2,12 @@
 
 # By the start of a file's name; the first match counts.
 CAPTIONS = {
-    "cohort": "Each scan's amount and 95% interval, by group and day. A scan that failed "
-    "its checks is a cross, and counts in no mean.",
+    "cohort": "Each scan's value and 95% interval, by group and day. `dye` lies above the "
+    "background, and `total dye` holds that too. A scan that failed its checks "
+    "is a cross, and counts in no mean.",
+    "gallery": "For a paper: the dye above the background over each scan's own anatomy, on one "
+    "scale. It is interpolated between voxels. Each scan's noise sets its blur, which lowers its "
+    "peak, so compare amounts in the table. The key `gallery` chooses the slice and the windows.",
     "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
     "ratios": "The concentration in `region` over that in `over`, each with its background, with "
@@ -25,7 +29,8 @@ CAPTIONS = {
     "neighbours' lifetimes together, so take numbers from the table of amounts.",
     "dyes_": "Each dye's own image, through its brightest voxel and on its own scale.",
     "deviation": "The image, and how far the data's errors move it. Its blur is not counted.",
-    "prediction": "The data beside what the image predicts. A trend shows an error of the model.",
+    "prediction": "The data beside what is predicted. Where a body is fitted, each residual is "
+    "that of a pair as the others predict it, and a trend in them shows an error of the model.",
     "predicted_": "What this camera collects, as a share of each source's photons. `pixel_noise` "
     "is a pixel's relative Monte Carlo error. The frames are in frames/, as TIFF.",
     "sensitivity": "The data's response to dye in each voxel, relative to the largest.",

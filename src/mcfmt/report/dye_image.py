@@ -95,7 +95,8 @@ def read_map(path: Path) -> tuple[Floats, str]:
     import nibabel
 
     header: Any = nibabel.load(path).header
-    return read_image(path).values.astype(float), header["descrip"].item().decode(errors="ignore")
+    text = header["descrip"].item().decode(errors="ignore")
+    return read_image(path).values.astype(float), text.replace("umol", "µmol").replace("^3", "³")
 
 
 def read_dye_image(folder: Path, quantity: str) -> DyeImage:

@@ -20,7 +20,7 @@ class Quantity(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.unit})"
+        return f"{self.name} ({self.unit})" if self.unit else self.name
 
     def interval(self, row: Mapping[str, Any]) -> tuple[float, float, float]:
         """The value, and its interval's ends. NaN where the table has none."""
@@ -40,3 +40,28 @@ def quantities_in(rows: Sequence[Mapping[str, Any]], calibrated: bool) -> list[Q
     lifetime = Quantity("lifetime", "ns", "lifetime_ns", "lifetime_ns_", may_be_zero=False)
     is_timed = any(math.isfinite(number_in(row, lifetime.column)) for row in rows)
     return [amount, *[lifetime] * is_timed]
+
+
+def quantity_of(column: str, rows: Sequence[Mapping[str, Any]], calibrated: bool) -> Quantity:
+    """That of any column in which groups are compared."""
+    amount = quantities_in(rows, calibrated)[0]
+    names = {
+        "total": (f"total {amount.name}", amount.unit),
+        "total_pmol": ("total dye", "pmol"),
+        "total_per_mm3": ("density", f"{amount.unit} per mm³"),
+        "concentration": ("concentration", "µmol/L"),
+        "percent_id_per_g": ("uptake", "%ID/g"),
+        "ratio": ("ratio", ""),
+    }
+    return Quantity(*names[column], column, f"{column}_") if column in names else amount
+
+
+def totals_in(rows: Sequence[Mapping[str, Any]], calibrated: bool) -> list[Quantity]:
+    """The dye with its background, the same for a gram, and a ratio to another region, if known."""
+    is_molar = quantities_in(rows, calibrated)[0].column == "pmol"
+    choices = ("total_pmol" if is_molar else "total",), ("percent_id_per_g", "concentration")
+    known = (
+        [name for name in names if any(math.isfinite(number_in(row, name)) for row in rows)]
+        for names in (*choices, ("ratio",))
+    )
+    return [quantity_of(names[0], rows, calibrated) for names in known if names]

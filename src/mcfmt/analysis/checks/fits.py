@@ -25,6 +25,7 @@ _FAINT_STRAY = 0.25  # of the largest region's dye
 _SMALL_TISSUES = 0.05  # of the body
 # Shares of the light. A typical dye's shadow is in the intervals, but as an error of either sign.
 _SHALLOW_SHADOW, _TYPICAL_SHADOW, _DEEP_SHADOW = 0.05, 0.15, 0.5
+SOLVED = ", which is solved for"
 
 
 def check_misfit(misfit: "Misfit", uncertain: bool) -> Check:
@@ -72,9 +73,11 @@ def check_shadow(share: float, *, solved: bool, dye_known: bool) -> Check:
     text += "" if dye_known else ", if it is a typical one"
     allowed = _SHALLOW_SHADOW if dye_known else _TYPICAL_SHADOW
     if share < (_DEEP_SHADOW if solved else allowed):
-        return Check("self-absorption", "ok", text + ", which is solved for" * solved)
+        return Check("self-absorption", "ok", text + SOLVED * solved)
     if solved:
-        return Check("self-absorption", "warn", f"{text}, so more would hardly show; use less dye")
+        return Check(
+            "self-absorption", "warn", f"{text}{SOLVED}, but more would hardly show; use less dye"
+        )
     cure = "add `amounts` around it" if dye_known else "give a `dye` with pmol, and `amounts`"
     if share > _DEEP_SHADOW:
         return Check("self-absorption", "fail", f"{text}; check the data's scale, or {cure}")

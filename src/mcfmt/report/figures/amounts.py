@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mcfmt.report.figures.style import BLUE, GREY, ORANGE, colour, new_figure, plain, tidy
+from mcfmt.report.figures.style import BLUE, GREY, ORANGE, RED, colour, new_figure, plain, tidy
 from mcfmt.report.quantities import Quantity, number_in, quantities_in
 
 Rows = Sequence[dict[str, Any]]
@@ -23,7 +23,8 @@ def intervals(rows: Rows, *, study: str, calibrated: bool) -> Figure:
     first = panels[0]
     least = np.array([row[f"{quantities[0].prefix}least"] for row in rows])
     first.axvline(0, color=GREY, linewidth=0.8)
-    first.barh(places, least, 0.6, color=GREY, alpha=0.2, label="too little to detect")
+    sound = np.array([row["verdict"] != "fail" for row in rows])
+    first.barh(places, least * sound, 0.6, color=GREY, alpha=0.2, label="too little to detect")
     for axes, quantity in zip(panels, quantities, strict=True):
         _panel(axes, rows, quantity)
     if "true_amount" in rows[0]:
@@ -63,6 +64,10 @@ def limits(rows: Rows, *, study: str) -> Figure:
 
 def _panel(axes: Axes, rows: Rows, quantity: Quantity) -> None:
     value, low, high = np.transpose([quantity.interval(row) for row in rows])
+    failed = np.array([row["verdict"] == "fail" for row in rows])
+    if failed.any():
+        axes.plot(value[failed], np.flatnonzero(failed), "x", color=RED, label="failed")
+    value, low, high = np.where(failed, np.nan, [value, low, high])
     ends, places = np.column_stack([low, high, low * np.nan]).ravel(), np.arange(len(rows))
     axes.plot(ends, np.repeat(places, 3), color=BLUE, linewidth=2, label="95% interval")
     axes.plot(

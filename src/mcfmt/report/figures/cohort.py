@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from mcfmt.analysis.groups import Reading, Series, column_for, readings, series_of
+from mcfmt.analysis.welch import geometric_mean
 from mcfmt.report.figures.style import GREY, colour, new_figure, plain, tidy
-from mcfmt.report.quantities import Quantity, number_in, quantities_in
+from mcfmt.report.quantities import Quantity, number_in, quantities_in, quantity_of
 from mcfmt.tables.days import place_of
-from mcfmt.tables.writing import as_typed
 
 Row = Mapping[str, str]
 
-_MOST_ACROSS, _MOST_PANELS = 3, 24
+_MOST_ACROSS, _MOST_PANELS, _MOST_NAMES = 3, 24, 40
 _MARKERS = "osD^vP*"
 
 
@@ -40,6 +41,15 @@ class Axis(NamedTuple):
         return float(min(np.diff(np.unique(list(self.places.values()))), default=1))
 
 
+class End(NamedTuple):
+    """An animal's last point."""
+
+    animal: str
+    x: float
+    y: float
+    colour: str
+
+
 def _distinct(rows: Iterable[Row], key: str) -> list[str]:
     return list(dict.fromkeys(row.get(key, "") for row in rows))
 
@@ -48,21 +58,30 @@ def _having(rows: Iterable[Row], key: str, value: str) -> list[Row]:
     return [row for row in rows if row.get(key, "") == value]
 
 
-def course(rows: Sequence[Row], *, study: str, calibrated: bool) -> Figure:
-    """`rows` are those of tables/amounts.csv. Each region, method and dye has a panel."""
+def course(
+    rows: Sequence[Row], *, study: str, calibrated: bool, compared: str | None = None
+) -> Figure:
+    """`rows` are those of tables/amounts.csv. Each region, method and dye has a panel, of the
+    quantity in which its groups are `compared`, and another of any lifetime."""
     varied = ["region", *(key for key in ("dye", "method") if _distinct(rows, key)[1:])]
+    by_series: dict[Series, list[Row]] = {}
+    for row in rows:
+        by_series.setdefault(series_of(row), []).append(row)
     panels: dict[tuple[Quantity, str], list[Row]] = {}
-    for quantity in quantities_in(rows, calibrated):
-        for row in (row for row in rows if math.isfinite(number_in(row, quantity.column))):
-            name = ", ".join(as_typed(row[key]) for key in varied)
-            panels.setdefault((quantity, name), []).append(row)
-    title = f"{study}: dye above the background, from {rows[0]['data']} data"
+    for own in by_series.values():
+        first = quantity_of(column_for(own, compared), rows, calibrated)
+        if not any(row.get(first.column) for row in own):  # a region has no ratio to itself
+            first = quantities_in(rows, calibrated)[0]
+        for quantity in (first, *quantities_in(rows, calibrated)[1:]):
+            if known := [row for row in own if math.isfinite(number_in(row, quantity.column))]:
+                panels[quantity, ", ".join(own[0][key] for key in varied)] = known
+    title = f"{study}: each animal, from {rows[0]['data']} data"
     if len(panels) > _MOST_PANELS:
         title += f"; the first {_MOST_PANELS} of {len(panels)} panels"
     count = min(len(panels), _MOST_PANELS)
     across = min(count, _MOST_ACROSS)
     down = math.ceil(count / across)
-    figure = new_figure(max(7.5, 4.2 * across), 1 + 3.1 * down, title)
+    figure = new_figure(max(7.5, 4.6 * across), 1 + 3.1 * down, title)
     axis, groups = Axis.of(rows), _distinct(rows, "group")
     for number, ((quantity, name), own) in zip(range(count), panels.items(), strict=False):
         axes = figure.add_subplot(down, across, number + 1)
@@ -72,20 +91,53 @@ def course(rows: Sequence[Row], *, study: str, calibrated: bool) -> Figure:
         Line2D([], [], color=colour(k), marker=_MARKERS[k % len(_MARKERS)], linestyle="")
         for k in range(len(groups))
     ]
-    names = [plain(as_typed(group)) or "each scan" for group in groups]
+    names = [plain(group) or "each scan" for group in groups]
     keys += [Line2D([], [], color=GREY, linewidth=width) for width in (1, 2.5)]
-    names += ["a scan's 95% interval", "the group's mean"]
+    names += ["a scan's 95% interval", "the group's geometric mean"]
     if _having(rows, "verdict", "fail"):
         keys.append(Line2D([], [], color=GREY, marker="x", linestyle=""))
-        names.append("failed its checks; in no mean")
-    figure.legend(keys, names, loc="outside lower center", ncols=min(len(keys), 5), frameon=False)
+        names.append("failed its checks")
+    figure.legend(
+        keys,
+        names,
+        loc="outside lower center",
+        ncols=min(len(keys), 3 + 2 * (across > 1)),
+        frameon=False,
+        fontsize=9,
+    )
     return figure
+
+
+def _means(counted: Sequence[Reading], axis: Axis) -> dict[float, float]:
+    """By their place, as tables/groups.csv has them."""
+    found = {}
+    for value, place in sorted(axis.places.items(), key=lambda each: each[1]):
+        if mean := geometric_mean([x.value for x in counted if getattr(x, axis.key) == value]):
+            found[place] = mean
+    return found
+
+
+def _name(axes: Axes, ends: Sequence[End], *, at_the_edge: bool) -> None:
+    """Each name stands beside its point or, kept clear of the others, beyond the last day."""
+    low, high = axes.get_ylim()
+    gap, level = min(0.06, 1 / len(ends)), -np.inf
+    for rank, end in enumerate(sorted(ends, key=lambda each: each.y)):
+        style: dict[str, Any] = {"xytext": (2, 3), "textcoords": "offset points", "rotation": 90}
+        if at_the_edge:
+            level = min(
+                max((end.y - low) / (high - low), level + gap), 1 - gap * (len(ends) - rank)
+            )
+            line = {"arrowstyle": "-", "color": end.colour, "linestyle": ":", "linewidth": 0.6}
+            style = {"xytext": (1.02, level), "textcoords": "axes fraction", "va": "center"}
+            style["arrowprops"] = line | {"relpos": (0, 0.5)}
+        axes.annotate(plain(end.animal), end[1:3], color=end.colour, fontsize=140 * gap, **style)
 
 
 def _panel(
     axes: Axes, rows: Sequence[Row], quantity: Quantity, axis: Axis, groups: Sequence[str]
 ) -> None:
     width = 0.5 * axis.step / (1 if axis.key == "group" else len(groups))
+    counted, ends = readings(rows, quantity.column), []
     for k, group in enumerate(groups):
         own, shade = _having(rows, "group", group), colour(k)
         centre = 0 if axis.key == "group" else (k - (len(groups) - 1) / 2) * width
@@ -96,30 +148,30 @@ def _panel(
             shift = centre + 0.8 * width * ((place + 0.5) / len(animals) - 0.5)
             x = np.array([axis.places[row[axis.key]] + shift for row in scans])
             intervals = np.transpose([quantity.interval(row) for row in scans])
-            name = ", ".join(filter(None, map(as_typed, (group, animal))))
+            name = ", ".join(filter(None, (group, animal)))
             if (failed := np.array([row["verdict"] == "fail" for row in scans])).any():
                 axes.plot(
                     x[failed], intervals[0, failed], "x", color=shade, label=f"{name}: failed"
                 )
             x, (value, low, high) = x[~failed], intervals[:, ~failed]
-            ends = np.column_stack([low, high, low * np.nan]).ravel()
-            axes.plot(np.repeat(x, 3), ends, color=shade, linewidth=1, label=f"{name}: interval")
+            bars = np.column_stack([low, high, low * np.nan]).ravel()
+            axes.plot(np.repeat(x, 3), bars, color=shade, linewidth=1, label=f"{name}: interval")
             axes.plot(x, value, color=shade, linewidth=0.6, alpha=0.35)
             marker = _MARKERS[k % len(_MARKERS)]
             axes.plot(x, value, marker, color=shade, markersize=3.5, label=name)
-        own = [row for row in own if row["verdict"] != "fail"]
-        means = {
-            place: np.mean([quantity.interval(row)[0] for row in scans])
-            for value, place in sorted(axis.places.items(), key=lambda each: each[1])
-            if (scans := _having(own, axis.key, value))
-        }
+            last = np.flatnonzero(~failed)[-1] if len(x) else -1
+            place_x = axis.places[scans[last][axis.key]] + shift
+            ends.append(End(animal, place_x, intervals[0, last], shade))
+        means = _means([each for each in counted if each.group == group], axis)
         x, y = np.add(list(means), centre), list(means.values())
         if len(means) == 1 or axis.key != "day":
             x = (x[:, None] + np.array([-0.5, 0.5, np.nan]) * width).ravel()
             y = list(np.repeat(y, 3))
-        axes.plot(x, y, color=shade, linewidth=2.5, alpha=0.7, label=f"{as_typed(group)}: mean")
+        axes.plot(x, y, color=shade, linewidth=2.5, alpha=0.7, label=f"{group}: mean")
     if quantity.may_be_zero:
         axes.axhline(0, color=GREY, linewidth=0.8)
-    axes.set_xticks(list(axis.places.values()), [plain(as_typed(name)) for name in axis.places])
+    if axis.key != "animal" and len(ends) <= _MOST_NAMES:
+        _name(axes, ends, at_the_edge=axis.key == "day" and len(axis.places) > 1)
+    axes.set_xticks(list(axis.places.values()), [plain(name) for name in axis.places])
     axes.set(xlabel=axis.key, ylabel=quantity.label)
     tidy(axes)

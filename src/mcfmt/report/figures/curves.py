@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -63,23 +64,49 @@ def l_curve(curve: LCurve, lam: float, rule: str, *, title: str) -> Figure:
     return figure
 
 
-def prediction(observed: Floats, predicted: Floats, *, quantity: str, title: str) -> Figure:
+def _agreement(
+    observed: Floats, predicted: Floats, misfits: Floats, title: str
+) -> tuple[Figure, Axes, Axes]:
+    """Against the predicted values: against the data, their own noise would make a trend."""
     figure = new_figure(9.5, 4.4, title)
     both, misfit = figure.subplots(1, 2)
     lit = (observed > 0) & (predicted > 0)
-    dots = {"color": BLUE, "markersize": 5 if len(observed) < 500 else 1.2, "rasterized": True}
-    both.plot(observed[lit], predicted[lit], ".", **dots)
+    dots = {"color": BLUE, "markersize": 5 if len(observed) < 500 else 2, "rasterized": True}
+    both.plot(predicted[lit], observed[lit], ".", **dots)
     both.axline((1, 1), (10, 10), color=GREY, linewidth=0.8)
-    limits = (observed[lit].min() / 2, observed[lit].max() * 2) if lit.any() else (0.1, 10)
+    limits = (predicted[lit].min() / 2, predicted[lit].max() * 2) if lit.any() else (0.1, 10)
     both.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
-    both.set(xlabel=quantity, ylabel="predicted from the image")
     both.set_title(f"{lit.sum():,} of {len(lit):,} pairs are positive in both", fontsize=10)
-    misfit.plot(observed[lit], predicted[lit] / observed[lit], ".", **dots)
-    misfit.axhline(1, color=GREY, linewidth=0.8)
-    misfit.set(xscale="log", yscale="log", xlim=limits, xlabel=quantity, ylabel="predicted / data")
-    _plain_ticks(misfit.yaxis)
+    misfit.plot(predicted[predicted > 0], misfits[predicted > 0], ".", **dots)
+    misfit.set(xscale="log", xlim=limits)
     tidy(both)
     tidy(misfit)
+    return figure, both, misfit
+
+
+def prediction(observed: Floats, predicted: Floats, *, quantity: str, title: str) -> Figure:
+    ratios = observed / np.where((predicted > 0) & (observed > 0), predicted, np.nan)
+    figure, both, misfit = _agreement(observed, predicted, ratios, title)
+    both.set(xlabel="predicted from the image", ylabel=quantity)
+    misfit.axhline(1, color=GREY, linewidth=0.8)
+    misfit.set(yscale="log", xlabel="predicted from the image", ylabel="data / predicted")
+    misfit.set_title("a smoothed image falls short of the brightest pairs", fontsize=10)
+    _plain_ticks(misfit.yaxis)
+    return figure
+
+
+def residuals(
+    measured: Sequence[float], predicted: Sequence[float], residual: Sequence[float], *, title: str
+) -> Figure:
+    data, model, misfits = np.array([measured, predicted, residual])
+    figure, both, misfit = _agreement(data, model, misfits, title)
+    label = "predicted by the fit, with background and leakage"
+    both.set(xlabel=label, ylabel="the scan's light, less any baseline")
+    misfit.axhspan(-2, 2, color=GREY, alpha=0.12, linewidth=0)
+    misfit.axhline(0, color=GREY, linewidth=0.8)
+    misfit.set(xlabel=label, ylabel="residual (standard deviations)")
+    share = np.mean(np.abs(misfits) < 2)
+    misfit.set_title(f"{share:.0%} lie in the band, where 95% are expected", fontsize=10)
     return figure
 
 

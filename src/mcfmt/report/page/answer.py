@@ -6,10 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcfmt.report.quantities import Quantity, quantities_in
+from mcfmt.report.page.notation import alike, in_power, power_of
+from mcfmt.report.quantities import Quantity, number_in, quantities_in, totals_in
 from mcfmt.report.stored_tables import Row
 
 _MOST_IN_WORDS = 8
+
+
+class Column(NamedTuple):
+    """A quantity, and the power of ten in which all its values are written."""
+
+    quantity: Quantity
+    power: int
+
+    @classmethod
+    def of(cls, quantity: Quantity, rows: Sequence[Row]) -> "Column":
+        sound = [row for row in rows if row["verdict"] != "fail"] or rows
+        return cls(quantity, power_of(end for row in sound for end in quantity.interval(row)))
+
+    @property
+    def unit(self) -> str:
+        return in_power(self.power, self.quantity.unit)
 
 
 class Figure(NamedTuple):
@@ -21,6 +38,7 @@ class Line(NamedTuple):
     """One row of tables/amounts.csv. `least` is given only where no dye was detected."""
 
     case: str
+    region: str
     names: list[str]
     figures: list[Figure]
     truth: str
@@ -32,54 +50,53 @@ class Line(NamedTuple):
 
 class Answer(NamedTuple):
     keys: list[str]  # the columns that tell the lines apart
-    quantities: list[Quantity]
+    columns: list[Column]
     lines: list[Line]
+    flux_unit: str
 
     @property
     def is_short(self) -> bool:
         return len(self.lines) <= _MOST_IN_WORDS and not {"day", "group"} & set(self.keys)
 
+    @property
+    def regions(self) -> list[str]:
+        return list(dict.fromkeys(line.region for line in self.lines))
+
     def in_words(self) -> Iterator[str]:
         for line in self.lines:
-            found = "; ".join(
-                f"{figure.value} {quantity.unit} (95% interval {figure.interval})"
-                for quantity, figure in zip(self.quantities, line.figures, strict=True)
-                if figure.value
+            found, *further = (
+                f"{column.quantity.name} " * bool(k)
+                + f"{figure.value} {column.unit}".strip()
+                + f" ({'95% interval ' * (not k)}{figure.interval})"
+                for k, (column, figure) in enumerate(zip(self.columns, line.figures, strict=True))
+                if figure.value or not k
             )
             if line.verdict == "fail":
-                found = f"the scan failed its checks, so do not use its {found}"
+                found, further = f"the scan failed its checks, so do not use its {found}", []
             elif line.least:
                 found = f"no dye detected above the background, {found}; the limit is {line.least}"
-            yield f"{', '.join(line.names)}: {found}"
+            yield f"{', '.join(line.names)}: {'; '.join([found, *further])}"
 
 
-def rounded(value: float) -> str:
-    if not math.isfinite(value):
-        return ""
-    if value and not 1e-4 <= abs(value) < 1e7:
-        return f"{value:.2e}".replace("-", "−")
-    digits = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
-    return f"{float(f'{value:.3g}'):,.{digits}f}".replace("-", "−")
-
-
-def _line(row: Row, keys: Sequence[str], quantities: Sequence[Quantity]) -> Line:
-    intervals = [quantity.interval(row) for quantity in quantities]
-    detected = intervals[0][1] > 0
-    least = float(row[f"{quantities[0].prefix}least"])
+def _line(row: Row, keys: Sequence[str], columns: Sequence[Column], flux_power: int) -> Line:
+    first = columns[0]
+    least = float(row[f"{first.quantity.prefix}least"])
+    detected = first.quantity.interval(row)[1] > 0
     # The truth is stored as ∫ yield dV, and `least` in both units.
-    scale = least / float(row["least"]) if least else math.nan
+    truth = number_in(row, "true_amount") * (least / float(row["least"]) if least else math.nan)
     place = (f"{np.round(float(row[f'{axis}_mm'] or 'nan'), 1) + 0.0:.1f}" for axis in "xyz")
+    beside = math.nan if detected else least
+    *amount, limit = alike(*first.quantity.interval(row), beside, power=first.power)
+    others = (alike(*each.quantity.interval(row), power=each.power) for each in columns[1:])
     return Line(
         case=row["case"],
+        region=row["region"],
         names=[row[key] for key in keys],
-        figures=[
-            Figure(rounded(value), f"{rounded(low)} to {rounded(high)}" * math.isfinite(low))
-            for value, low, high in intervals
-        ],
-        truth=rounded(float(row.get("true_amount") or math.nan) * scale),
-        flux=f"{float(flux):.2e}" if (flux := row.get("surface_flux")) else "",
+        figures=[Figure(x, f"{low} to {high}" * bool(low)) for x, low, high in (amount, *others)],
+        truth=alike(truth, power=first.power)[0],
+        flux=alike(number_in(row, "surface_flux"), power=flux_power)[0],
         centroid=", ".join(place).replace("-", "−") if detected else "",
-        least="" if detected else f"{rounded(least)} {quantities[0].unit}",
+        least="" if detected else f"{limit} {first.unit}",
         verdict=row["verdict"],
     )
 
@@ -94,5 +111,8 @@ def of(amounts: Sequence[Row], calibrated: bool) -> Answer | None:
         return len(values) > 1 if key in ("case", "method") else any(values)
 
     keys = list(filter(is_telling, ("case", "group", "animal", "day", "method", "region", "dye")))
-    quantities = quantities_in(amounts, calibrated)
-    return Answer(keys, quantities, [_line(row, keys, quantities) for row in amounts])
+    quantities = *quantities_in(amounts, calibrated), *totals_in(amounts, calibrated)
+    columns = [Column.of(quantity, amounts) for quantity in quantities]
+    power = power_of(number_in(row, "surface_flux") for row in amounts)
+    lines = [_line(row, keys, columns, power) for row in amounts]
+    return Answer(keys, columns, lines, in_power(power, "photons/s"))

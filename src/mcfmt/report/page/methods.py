@@ -2,12 +2,17 @@
 
 import platform
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
 import mcfmt
+from mcfmt.analysis.checks.fits import SOLVED
+from mcfmt.report.page.verdicts import failures
+from mcfmt.report.stored_tables import Row
+from mcfmt.study import presets
 from mcfmt.study.plan import Plan, StudyFile
 from mcfmt.study.schema.study import Study
 from mcfmt.transport.kernel import PHYSICS_VERSION
@@ -109,6 +114,8 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
         )
     yield from _image(plan.study, plans, _span(own.region.voxel for own in plans))
     yield from _amounts(next((own for own in studies if own.fits_body), studies[0]))
+    if plan.study.has_regions or plan.study.calibration:
+        yield from _picomoles(studies[0])
 
 
 def _light(study: Study, voxel: str) -> Iterator[str]:
@@ -175,8 +182,70 @@ def _amounts(study: Study) -> Iterator[str]:
         )
     if study.reconstruction.lifetime:
         yield "The fluorescence lifetime was fitted to the time- or frequency-resolved data."
-    if study.calibration:
-        yield "Yield was converted to concentration by a reference scan of known dye."
+
+
+def _picomoles(study: Study) -> Iterator[str]:
+    if keys := study.calibration:
+        how = "a reference scan of known dye"
+        if not study.has_reference and keys.factor:
+            how = f"a factor of {keys.factor:.3g} for 1 µmol/L, from a separate calibration"
+        yield f"Yield was converted to µmol/L and pmol by {how}."
+    elif study.is_calibrated and study.dye and presets.yield_of(study):
+        dye = study.dye.stated()
+        origin = f" (from the preset of {study.dye.preset})" * bool(study.dye.preset)
+        yield (
+            f"Yield was converted to µmol/L and pmol without a reference scan, by the dye's "
+            f"absorption of {dye.absorption:.3g}/mm per µmol/L, its quantum yield of "
+            f"{dye.quantum_yield:.2g} and the {dye.detected_share:.0%} of its emission that is "
+            f"detected{origin}; the intervals hold no error of these."
+        )
+    elif study.is_calibrated and study.dyes and all(x.absorption for x in study.dyes.values()):
+        yield "Yield was converted to pmol by each dye's stated absorption and quantum yield."
+
+
+def outcome(
+    amounts: Sequence[Row],
+    checks: Sequence[Row],
+    groups: Sequence[Row],
+    wild: Sequence[Row],
+    unread: int,
+) -> Iterator[str]:
+    """What only the results tell, from the rows of their tables. `unread` scans gave none."""
+    failing, scans = failures(checks), len({row["case"] for row in checks})
+    used = [row for row in checks if row["case"] not in failing]
+
+    def among(count: int) -> str:
+        return f" in {count} of the scans" * (scans > 1)
+
+    if any(row.get("total") for row in amounts):
+        dose = "; %ID/g is that over the dose and the region's mass, at 1 g/mL"
+        dose *= any(row.get("percent_id_per_g") for row in amounts)
+        yield f"A region's total includes the background within it{dose}."
+    if any(row["check"] == "wild pairs" for row in used):
+        cases = [row["case"] for row in wild if row["case"] not in failing]
+        found = f"{len(cases)}{among(len(set(cases)))}" if cases else "there were none"
+        yield f"Source–detector pairs that disagreed with the rest were left out ({found})."
+    if shadows := [row for row in used if row["check"] == "self-absorption"]:
+        solved = {row["case"] for row in shadows if SOLVED in row["detail"]}
+        shares = (int(x) for row in shadows for x in re.findall(r"about (\d+)%", row["detail"]))
+        done = f"was solved for{among(len(solved))}" if solved else "was not corrected for"
+        yield f"The dye's absorption of its own light, about {_span(shares)}%, {done}."
+    if scans + unread > 1:
+        # A region's check bears a name of the user's.
+        causes = Counter(row["check"].split("region ")[0] for row in failing.values())
+        reasons = [f"{n} failed the check of {name or 'sensitivity'}" for name, n in causes.items()]
+        reasons += [f"{unread} could not be read or processed"] * bool(unread)
+        excluded = f"{len(failing) + unread} of the {scans + unread} scans"
+        yield (
+            f"Excluded were {excluded}: {_listed(reasons)}." if reasons else "No scan was excluded."
+        )
+    if any(row["p"] for row in groups):
+        yield (
+            "Groups were compared by Welch's t-test on the logarithms, with the animal as the "
+            "unit, and p was adjusted for the number of tests by Holm's method."
+        )
+    elif groups:
+        yield "Groups are given by their geometric means, and were not tested."
 
 
 def versions() -> dict[str, str]:
@@ -190,7 +259,7 @@ def versions() -> dict[str, str]:
     }
 
 
-def written(account: Account) -> tuple[str, list[str]]:
+def written(account: Account, outcome: Iterable[str] = ()) -> tuple[str, list[str]]:
     """The paragraph, and its references in order."""
     known = versions()
     libraries = [
@@ -200,7 +269,7 @@ def written(account: Account) -> tuple[str, list[str]]:
     ]
     software = _listed([f"Python {platform.python_version()}", *libraries])
     ending = f"The software was mcfmt {mcfmt.__version__}, with {software}."
-    text = " ".join([*account.sentences, ending])
+    text = " ".join([*account.sentences, *outcome, ending])
     cited = list(dict.fromkeys(re.findall(r"\[@(\w+)\]", text)))
     text = re.sub(r"\[@(\w+)\]", lambda found: f"[{cited.index(found[1]) + 1}]", text)
     return text, [_PAPERS[key] for key in cited]

@@ -11,7 +11,8 @@ import yaml
 
 from mcfmt.inference import priors
 from mcfmt.report import viewer
-from mcfmt.report.page import answer, evidence, methods, verdicts
+from mcfmt.report.page import answer, comparison, evidence, methods, verdicts
+from mcfmt.report.page.folders import Folders
 from mcfmt.report.stored_tables import read_rows
 from mcfmt.report.viewer.contents import contents
 from mcfmt.report.viewer.scenery import Scenery
@@ -27,6 +28,7 @@ class Work(NamedTuple):
     file: str
     seconds: float
     warnings: Sequence[str]
+    case: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,8 @@ class Subject:
     cases: Sequence[str] = ()
     failed: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    effect: float = 2  # the factor between groups for which animals are counted
+    folders: Folders = field(default_factory=Folders)
 
 
 def _warnings(of_study: Iterable[str], jobs: Iterable[Work]) -> list[tuple[str, str]]:
@@ -70,31 +74,48 @@ def render(
     import jinja2
 
     tables = {path.name: path for path in files if path.parent.name == "tables"}
-    amounts, checks, optodes = (
+    amounts, checks, optodes, groups, wild = (
         read_rows(tables[name]) if name in tables else []
-        for name in ("amounts.csv", "checks.csv", "optodes.csv")
+        for name in ("amounts.csv", "checks.csv", "optodes.csv", "groups.csv", "wild_pairs.csv")
     )
     checks = [row for row in checks if row["case"] not in subject.failed]
+    failing = verdicts.failures(checks)
+    # What a failed scan's fit and image warn of are symptoms.
+    heeded = [job for job in jobs if job.case not in failing or job.rule.startswith("import")]
     exhibits = evidence.exhibits(files, subject.cases)
+    apart = dict.fromkeys(("cohort", "gallery"))
+    apart |= {each.name: each for each in exhibits if each.name in apart}
+    outcome = methods.outcome(amounts, checks, groups, wild, unread=len(subject.failed))
     loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(viewer.__file__).parent])
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    templates = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=subject.folders.removed_from,
+    )
     return templates.get_template("page.html").render(
         subject=subject,
         written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         amounts=answer.of(amounts, subject.calibrated),
-        course=next((each for each in exhibits if each.name == "cohort"), None),
+        comparisons=comparison.of(groups, amounts, subject.calibrated, subject.effect),
+        course=apart["cohort"],
+        gallery=apart["gallery"],
         verdicts=verdicts.of(checks),
-        failing=[case for case, found in verdicts.of_cases(checks).items() if found == "fail"],
-        viewer=contents(sceneries, files, optodes),
-        sections=evidence.sections(each for each in exhibits if each.name != "cohort"),
+        failing=failing,
+        viewer=contents(sceneries, files, optodes, failing),
+        sections=evidence.sections(each for each in exhibits if each.name not in apart),
         unshown=evidence.cases_left_out(subject.cases),
         show_all=len(subject.cases) <= _FEW_CASES,
-        warnings=_warnings(subject.warnings, jobs),
+        warnings=_warnings(subject.warnings, heeded),
         times=list(_times(jobs)),
         settings=yaml.safe_dump(
-            dict(subject.settings), sort_keys=False, allow_unicode=True, default_flow_style=None
+            dict(subject.settings),
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=None,
+            width=1000,
         ),
-        methods=methods.written(subject.account),
+        methods=methods.written(subject.account, outcome),
         priors=[priors.Prior._fields, *priors.TABLE] if amounts else [],
         versions=methods.versions(),
     )

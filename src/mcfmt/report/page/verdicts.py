@@ -40,6 +40,7 @@ class Verdicts(NamedTuple):
     verdict: str
     summary: str
     each: list[Verdict]
+    passed: list[Verdict]  # in a cohort, those of which there is nothing to say
 
 
 def _worst(rows: Iterable[Row]) -> str:
@@ -51,6 +52,14 @@ def of_cases(rows: Sequence[Row]) -> dict[str, str]:
     found: dict[str, str] = {}
     for row in rows:
         found[row["case"]] = worst([found.get(row["case"], "ok"), row["verdict"]])
+    return found
+
+
+def failures(rows: Sequence[Row]) -> dict[str, Row]:
+    """The first check that each failed case failed, which is nearest to the cause."""
+    found: dict[str, Row] = {}
+    for row in (row for row in rows if row["verdict"] == "fail"):
+        found.setdefault(row["case"], row)
     return found
 
 
@@ -76,26 +85,27 @@ def _of_check(check: str, rows: Sequence[Row], several: bool) -> Verdict:
             if cases := {row["case"] for row in rows if row["verdict"] == verdict} - doubted:
                 rest.append(f"{words} in {_count(len(cases), 'case')}")
     details = [(row["case"] * several, row["detail"]) for row in shown[:_MOST_DETAILS]]
-    return Verdict(_worst(rows), _question(check), details, "; ".join(rest))
+    tested = [row for row in rows if row["verdict"] != "untested"] if several else rows
+    return Verdict(_worst(tested), _question(check), details, "; ".join(rest))
 
 
 def _summary(rows: Sequence[Row], cases: int) -> str:
     counts, verdict = Counter(row["verdict"] for row in rows), _worst(rows)
-    doubted = dict.fromkeys(row["case"] for row in rows if row["verdict"] == verdict)
-    where = f", in {len(doubted)} of {cases} cases" * (cases > 1)
-    if verdict == "fail" and cases > 1:
-        failed = f"{_count(counts['fail'], 'check')} failed{where}: {some(doubted)}"
-        return f"{failed}. Do not use their results, which count in no mean."
     if verdict == "fail":
         return f"{_count(counts['fail'], 'check')} failed. Mend that before using a result."
     if verdict == "warn":
+        doubted = dict.fromkeys(row["case"] for row in rows if row["verdict"] == verdict)
+        where = f", in {some(doubted)}" * (cases > 1)
         return f"No check failed, but they gave {_count(counts['warn'], 'warning')}{where}."
     untested = f"; {counts['untested']} could not be made" * bool(counts["untested"])
     return f"{_count(counts['ok'], 'check')} passed, and none warns{untested}."
 
 
 def of(rows: Sequence[Row]) -> Verdicts | None:
-    """From the rows of tables/checks.csv. The worst come first."""
+    """From the rows of tables/checks.csv. The worst come first.
+
+    The summary is of the cases that did not fail, unless all did.
+    """
     if not rows:
         return None
     by_check: dict[str, list[Row]] = {}
@@ -104,4 +114,7 @@ def of(rows: Sequence[Row]) -> Verdicts | None:
     cases = len({row["case"] for row in rows})
     each = [_of_check(check, own, cases > 1) for check, own in by_check.items()]
     each.sort(key=lambda one: WORST_FIRST.index(one.verdict))
-    return Verdicts(_worst(rows), _summary(rows, cases), each)
+    passed = [one for one in each if cases > 1 and one.verdict == "ok"]
+    failing = failures(rows)
+    used = [row for row in rows if row["case"] not in failing] or rows
+    return Verdicts(_worst(used), _summary(used, cases), each[: len(each) - len(passed)], passed)

@@ -1,7 +1,8 @@
 """The data of the report's viewer. Plotly draws them, in `plots.js`."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -30,22 +31,35 @@ def _plotly() -> bytes:
     return (Path(spec.origin).parent / "package_data/plotly.min.js").read_bytes()
 
 
+def _peak(values: np.ndarray) -> float:
+    return float(np.max(values, where=np.isfinite(values), initial=0))
+
+
 def _images(
     blobs: Blobs, scenery: Scenery, paths: Sequence[Path], characters: float
 ) -> Iterator[dict[str, Any]]:
     named = {(path.parent.name, path.name.removesuffix(_ENDING)): path for path in paths}
     shown = [key for key in named if key[1] != "sensitivity" and not key[1].endswith("_sd")]
+    # A concentration is the yield over a factor, so it takes that one's place, and its error.
+    shown = [(m, name) for m, name in shown if name != "yield" or (m, "concentration") not in named]
+    shown.sort(key=lambda key: key[1] != "concentration")
     several = len({method for method, _ in shown}) > 1
     for method, name in shown:
         values, description = read_map(named[method, name])
         blocks: list[tuple[Block, Encoder]] = [(Block(values, scenery.grid), packing.as_halves)]
         if errors := named.get((method, f"{name}_sd")):
             blocks.append((Block(read_map(errors)[0], scenery.grid), packing.as_rough_halves))
+        elif name == "concentration" and (errors := named.get((method, "yield_sd"))):
+            factor = (_peak(read_map(named[method, "yield"])[0]) or 1) / (_peak(values) or 1)
+            error = Block(read_map(errors)[0] / factor, scenery.grid)
+            blocks.append((error, packing.as_rough_halves))
+        unit = re.search(r" in ([^,]+)", description)
         image, *sd = blobs.fit(blocks, Block.averaged, characters / len(shown))
         yield {
             "name": name + f", {method}" * several,
             "description": description,
-            "peak": float(np.max(values, where=np.isfinite(values), initial=0)),
+            "unit": re.sub("^1/", "/", unit[1]) if unit else "",
+            "peak": _peak(values),
             "values": image,
             "sd": sd[0] if sd else None,
         }
@@ -69,7 +83,10 @@ def _body(blobs: Blobs, scenery: Scenery, cases: int) -> dict[str, Any]:
 
 
 def contents(
-    sceneries: Sequence[Scenery], files: Mapping[Path, str | None], optodes: Sequence[Row]
+    sceneries: Sequence[Scenery],
+    files: Mapping[Path, str | None],
+    optodes: Sequence[Row],
+    failing: Container[str],
 ) -> dict[str, Any] | None:
     """`files` has each result with its case, and `optodes` the rows of their table."""
     if not (count := min(len(sceneries), _MOST_CASES)):
@@ -86,6 +103,7 @@ def contents(
         cases.append(
             {
                 "name": name,
+                "failed": name in failing,
                 "images": list(_images(blobs, scenery, maps, _OF_IMAGES / count)),
                 "optodes": blobs.add(json.dumps(places).encode()),
                 **_body(blobs, scenery, count),

@@ -1,6 +1,7 @@
 // Plotly's traces and layouts for a view: a case, its image, a point, a threshold and a scale.
 const AXES = "xyz";
 const HEAT = ["#420a68", "#932667", "#dd513a", "#fca50a", "#fcffa4"];
+const FAILED = ["#27384a", "#b9cde0"];
 const OUTLINES = ["#56b4e9", "#00d49b", "#f0e442", "#ff9ed2", "#ffffff", "#9d8cff"];
 const OPTODES = { source: ["#d55e00", "diamond"], detector: ["#0072b2", "circle"] };
 const MOST_OF_A_SURFACE = 30000;
@@ -10,17 +11,23 @@ const outlineColour = (k) => OUTLINES[k % OUTLINES.length];
 // Plotly reads tags in its labels, and a user's names must stay text.
 const asText = (name) => name.replace(/[&<>]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
-function digits(value, count) {
-  const size = Math.abs(value);
-  if (!size) return "0";
-  return size < 1e-4 || size >= 1e6 ? value.toExponential(count - 1)
-    : size < 10 ? value.toPrecision(count) : String(Number(value.toPrecision(count)));
+const signed = (text) => text.replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+
+// Writes a value and its error. All cases share the power of ten, and a scale's values their decimals.
+function notation(highest, top, unit) {
+  const order = (value) => Math.floor(Math.log10(value || 1));
+  const power = highest < 1e-3 || highest >= 1e5 ? order(highest) : 0;
+  const decimals = Math.min(20, Math.max(0, 2 + power - order(top)));
+  const raised = String(power).replace(/./g, (letter) => "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"["-0123456789".indexOf(letter)]);
+  return (...values) => {
+    const text = values.map((value) => signed((value / 10 ** power).toFixed(decimals))).join(" ± ");
+    return `${power ? `${values.length > 1 ? `(${text})` : text} × 10${raised}` : text} ${unit}`.trim();
+  };
 }
 
-function valueAt({ values, sd }, point) {
+function valueAt({ image: { values, sd }, written }, point) {
   const value = values.at(point);
-  if (Number.isNaN(value)) return "no value";
-  return digits(value, 3) + (sd ? ` ± ${digits(sd.at(point), 2)}` : "");
+  return Number.isNaN(value) ? "no value" : written(value, ...(sd ? [sd.at(point)] : []));
 }
 
 // The longer side lies across the page.
@@ -54,7 +61,19 @@ function outline(mask, point, [across, up], colour) {
   return { type: "scatter", mode: "lines", x, y, hoverinfo: "skip", line: { color: colour, width: 1.5 } };
 }
 
-function slicePlot({ scene, image, point, least, top, outlined }, normal) {
+// The optode that was asked for by name, in the coordinates `axes`.
+function marked(optode, type, axes) {
+  if (!optode) return [];
+  const [color, symbol] = OPTODES[optode[0]], place = axes.map((axis, k) => [AXES[k], [optode[2 + axis]]]);
+  return [{
+    type, ...Object.fromEntries(place), mode: "markers+text", text: [asText(optode[1])], textposition: "top center",
+    textfont: { color: type === "scatter" ? "#fff" : "#000", shadow: "auto" }, cliponaxis: false, hoverinfo: "skip",
+    marker: { color, symbol, size: 10, line: { color: "#fff", width: 2 } },
+  }];
+}
+
+function slicePlot(view, normal) {
+  const { scene, image, point, optode, zooms, least, top, outlined } = view;
   const values = image.values, sides = plane(values, normal), [across, up] = sides;
   const under = scene.scan
     ? { ...heatmap(scene.scan, point, sides, (grey) => grey), zmin: 0, zmax: 1, colorscale: ramp(["#000", "#fff"]) }
@@ -64,21 +83,21 @@ function slicePlot({ scene, image, point, least, top, outlined }, normal) {
     };
   const dye = {
     ...heatmap(values, point, sides, (value) => (value > least ? value : null)),
-    zmin: 0, zmax: top, colorscale: ramp(HEAT), opacity: 0.9, hoverongaps: true, hoverinfo: "text",
+    zmin: 0, zmax: top, colorscale: ramp(scene.failed ? FAILED : HEAT), opacity: 0.9, hoverongaps: true, hoverinfo: "text",
     text: values.centres(up).map((y) => values.centres(across).map((x) =>
-      valueAt(image, Object.assign([...point], { [across]: x, [up]: y })))),
+      valueAt(view, Object.assign([...point], { [across]: x, [up]: y })))),
   };
   const regions = outlined ? scene.regions.map((mask, k) => outline(mask, point, sides, outlineColour(k))) : [];
   const axis = (k) => {
     const [low, high] = values.ends(k), margin = 0.08 * (high - low);
     return {
-      title: { text: `${AXES[k]} (mm)`, standoff: 4 }, range: [low - margin, high + margin],
+      title: { text: `${AXES[k]} (mm)`, standoff: 4 }, range: [...zooms[normal]?.[sides.indexOf(k)] ?? [low - margin, high + margin]],
       constrain: "domain", showgrid: false, zeroline: false, ticks: "outside",
     };
   };
   const line = { type: "line", line: { color: "#ffffff80", width: 1, dash: "dot" } };
-  return [[under, dye, ...regions], {
-    margin: { l: 45, r: 5, t: 5, b: 38 }, plot_bgcolor: "#111", showlegend: false, uirevision: scene.name,
+  return [[under, dye, ...regions, ...marked(optode, "scatter", sides)], {
+    margin: { l: 45, r: 5, t: 5, b: 38 }, plot_bgcolor: "#111", showlegend: false,
     hoverlabel: { bgcolor: "#fff" }, xaxis: axis(across), yaxis: { ...axis(up), scaleanchor: "x" },
     shapes: [
       { ...line, x0: point[across], x1: point[across], yref: "y domain", y0: 0, y1: 1 },
@@ -119,7 +138,7 @@ function surface(block, level, colour, opacity) {
   }];
 }
 
-function bodyPlot({ scene, image, least, top }) {
+function bodyPlot({ scene, image, optode, least, top }) {
   const optodes = Object.entries(OPTODES).map(([role, [color, symbol]]) => {
     const own = scene.optodes.filter((row) => row[0] === role), column = (k) => own.map((row) => row[k]);
     return {
@@ -130,8 +149,9 @@ function bodyPlot({ scene, image, least, top }) {
   const axis = (name) => ({ title: { text: name }, showspikes: false, tickfont: { size: 10 } });
   const traces = [
     ...surface(scene.fill, 0.5, "#b9b2a8", 0.2),
-    ...surface(image.values, Math.max(least, top / 100), HEAT[3], 1),
+    ...surface(image.values, Math.max(least, top / 100), scene.failed ? FAILED[1] : HEAT[3], 1),
     ...optodes,
+    ...marked(optode, "scatter3d", [0, 1, 2]),
   ];
   return [traces, {
     margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, uirevision: "kept",

@@ -49,6 +49,11 @@ class Block {
 
   at(point) { return this.get(point.map((mm, axis) => this.index(axis, mm))); }
 
+  // The centre of the voxel that is nearest to a point.
+  nearest(point) {
+    return point.map((mm, axis) => this.centre(axis, Math.min(Math.max(this.index(axis, mm), 0), this.shape[axis] - 1)));
+  }
+
   brightest() {
     const best = this.values.reduce((a, value, k, all) => (value > all[a] || Number.isNaN(all[a]) ? k : a), 0);
     return this.indices(best).map((index, axis) => this.centre(axis, index));

@@ -1,15 +1,28 @@
-// The viewer's state, and what changes it.
-const view = { scene: null, image: null, point: null, least: 0, top: 1, outlined: true };
-const PLOTTING = { displayModeBar: false, responsive: true, scrollZoom: false, doubleClick: "reset", showTips: false };
-const PAPER_WIDTH = 680; // pixels, between the margins of A4
+// The viewer's state, and what changes it. `zooms` has each slice's ranges, if it is zoomed.
+const view = { scene: null, image: null, point: null, optode: null, zooms: [], least: 0, top: 1, outlined: true };
+const PLOTTING = {
+  displayModeBar: false, responsive: true, scrollZoom: false, doubleClick: false, doubleClickDelay: 400, showTips: false,
+};
 const slice = (normal) => byId(`slice-${AXES[normal]}`);
+const nameOf = ([role, name]) => `${role} ${name}`;
+const placeOf = (point) => `(${point.map((mm) => signed(mm.toFixed(2))).join(", ")}) mm`;
+
+// A voxel at the skin holds dye even if its centre lies outside, so its other parts are asked too.
+function tissueAt(point) {
+  const { scene, image: { values } } = view, steps = [0, -0.49, 0.49].map((share) => share * values.voxel);
+  const parts = steps.flatMap((x) => steps.flatMap((y) => steps.map((z) => [x, y, z])));
+  const labels = parts.map((step) => scene.labels.at(point.map((mm, axis) => mm + step[axis])));
+  const tissue = scene.tissues[labels.find((label) => label > 0) - 1];
+  return labels[0] > 0 ? `in ${tissue}` : tissue ? `in ${tissue}, at the skin` : values.at(point) ? "at the skin" : "";
+}
 
 function describe(point) {
-  const { scene, image } = view, tissue = scene.tissues[scene.labels.at(point) - 1];
+  const { scene, optode } = view, tissue = tissueAt(point);
   const regions = scene.regions.filter((mask) => mask.at(point) > 0).map((mask) => `, region ${mask.name}`);
-  const place = point.map((mm) => mm.toFixed(2)).join(", ");
-  byId("readout").textContent = `${valueAt(image, point)} at (${place}) mm, `
-    + (tissue === undefined ? "outside the body" : `in ${tissue}`) + regions.join("");
+  byId("readout").textContent = (scene.failed ? "✕ Failed scan, do not use: " : "")
+    + (optode && point === view.point ? `${nameOf(optode)} lies at ${placeOf(optode.slice(2))}`
+      : tissue ? `${valueAt(view, point)} at ${placeOf(point)}, ${tissue}${regions.join("")}`
+        : `${placeOf(point)} is outside the body`);
 }
 
 function drawSlices() {
@@ -18,9 +31,15 @@ function drawSlices() {
     const name = `at-${AXES[normal]}`, values = view.image.values;
     Object.assign(byId(name), { min: 0, max: values.shape[normal] - 1 });
     byId(name).value = values.index(normal, view.point[normal]);
-    byId(`${name}-value`).textContent = `${view.point[normal].toFixed(2)} mm`;
+    byId(`${name}-value`).textContent = `${signed(view.point[normal].toFixed(2))} mm`;
     return Plotly.react(slice(normal), ...slicePlot(view, normal), PLOTTING);
   }));
+}
+
+function moveTo(point) {
+  Object.assign(view, { point, optode: null });
+  byId("optode").value = "";
+  drawSlices();
 }
 
 // Browsers print WebGL blank, so a picture is taken whenever the body has come to rest.
@@ -33,31 +52,48 @@ function pictureBody() {
   }, 500);
 }
 
-const drawBody = () => Plotly.react(byId("body"), ...bodyPlot(view), PLOTTING).then(pictureBody);
+const HAS_WEBGL = Boolean(document.createElement("canvas").getContext("webgl"));
+const drawBody = () => HAS_WEBGL && Plotly.react(byId("body"), ...bodyPlot(view), PLOTTING).then(pictureBody);
 
 function readControls() {
-  const peers = byId("one-scale")?.checked ? packed.cases.flatMap((each) => each.images) : [view.image];
-  view.top = Math.max(...peers.filter((each) => each.name === view.image.name).map((each) => each.peak)) || 1;
+  const { image, scene } = view, sound = packed.cases.filter((one) => !one.failed).flatMap((one) => one.images);
+  const highest = Math.max(0, ...sound.filter((one) => one.name === image.name).map((one) => one.peak)) || image.peak;
+  const top = byId("one-scale")?.checked ? highest : image.peak;
+  Object.assign(view, { top: top || 1, written: notation(highest, top, image.unit), outlined: byId("regions").checked });
   view.least = view.top * byId("threshold").value / 100;
-  view.outlined = byId("regions").checked;
   byId("threshold-value").textContent = `${byId("threshold").value}%`;
-  byId("scale-top").textContent = `${digits(view.top, 3)}: ${view.image.description}`;
+  byId("scale").style.background = `linear-gradient(to right, ${scene.failed ? FAILED : HEAT})`;
+  byId("scale-top").textContent = top ? view.written(top) : "(the image is empty)";
 }
 
 function showImage() {
-  const { scene } = view, image = view.image = scene.images[byId("image").selectedIndex];
-  view.point ??= image.values.brightest();
-  const step = image.values.step;
-  byId("viewer-caption").textContent = `${packed.cases.length > 1 ? `Case ${scene.name}. ` : ""}`
+  const { scene } = view, image = view.image = scene.images[byId("image").selectedIndex], { values } = image;
+  // Place and zoom are kept from case to case, unless this body lies elsewhere.
+  if (!view.point?.every((mm, axis) => values.ends(axis)[0] <= mm && mm < values.ends(axis)[1])) {
+    Object.assign(view, { point: values.brightest(), zooms: [] });
+  }
+  byId("viewer-caption").textContent = `${packed.cases.length > 1 ? `Case ${scene.name}: ` : "This is "}${image.description}. `
     + (image.sd ? "± is one standard deviation, and does not count the image's blur. " : image.name.startsWith("mua") ? "" : "The error is known only with amounts or uncertain. ")
-    + (step > 1 ? `To fit in this page, each value is the mean of ${step}³ voxels; the NIfTI file has them all. ` : "");
+    + (values.step > 1 ? `To fit in this page, each value is the mean of ${values.step}³ voxels; the NIfTI file has them all. ` : "");
   readControls();
   return Promise.all([drawSlices(), drawBody()]);
 }
 
+function findOptode() {
+  const typed = byId("optode").value.trim().toLowerCase(), { scene, image: { values } } = view;
+  view.optode = scene.optodes.find((one) => [nameOf(one), one[1]].some((name) => name.toLowerCase() === typed));
+  if (view.optode) {
+    view.point = values.nearest(view.optode.slice(2));
+    view.zooms = [];
+  }
+  showImage();
+  if (typed && !view.optode) byId("readout").textContent = `This scan has no optode named ${byId("optode").value}.`;
+}
+
 function showLegend() {
+  const roles = Object.entries(OPTODES).filter(([role]) => view.scene.optodes.some((one) => one[0] === role));
   const keys = [
-    ["◆", OPTODES.source[0], "sources"], ["●", OPTODES.detector[0], "detectors"],
+    ...roles.map(([role, [color, symbol]]) => [symbol === "diamond" ? "◆" : "●", color, `${role}s`]),
     ...view.scene.regions.map((mask, k) => ["▢", outlineColour(k), mask.name]),
   ];
   byId("legend").replaceChildren(...keys.map(([sign, color, name]) => {
@@ -70,18 +106,21 @@ function showLegend() {
 }
 
 async function showCase() {
-  const name = byId("case").value, form = packed.cases.find((each) => each.name === name);
+  const name = byId("case").value, form = packed.cases.find((one) => one.name === name);
   byId("viewer").hidden = !form;
   byId("viewer-notice").hidden = Boolean(form);
   byId("viewer-notice").textContent = `This page has no room for the image of ${name}; open its NIfTI file.`;
-  if (!form) return;
-  const scene = await unpackCase(form), earlier = byId("image").value;
+  if (!form || name === view.scene?.name) return;
+  const scene = await unpackCase(form), earlier = byId("image").value, isFirst = !view.scene;
   if (name !== byId("case").value) return; // another was chosen meanwhile
-  Object.assign(view, { scene, point: null });
-  byId("image").replaceChildren(...scene.images.map((each) => new Option(each.name, each.name, false, each.name === earlier)));
+  const optode = view.optode && scene.optodes.find((one) => nameOf(one) === nameOf(view.optode));
+  Object.assign(view, { scene, optode });
+  byId("image").replaceChildren(...scene.images.map((one) => new Option(one.name, one.name, false, one.name === earlier)));
   byId("image-choice").hidden = scene.images.length < 2;
+  byId("optodes").replaceChildren(...scene.optodes.map((one) => new Option("", nameOf(one))));
   showLegend();
   await showImage();
+  if (isFirst) listen();
   byId("viewer").dataset.drawn = name;
 }
 
@@ -90,15 +129,27 @@ function listenToSlice(normal) {
     const [across, up] = plane(view.image.values, normal);
     return Object.assign([...view.point], { [across]: x, [up]: y });
   };
+  // A click moves the slices only once it is known to be no part of a double-click.
+  let waiting, doubled = -Infinity;
   slice(normal).on("plotly_hover", (event) => describe(pointed(event)));
   slice(normal).on("plotly_unhover", () => describe(view.point));
   slice(normal).on("plotly_click", (event) => {
-    view.point = pointed(event);
-    drawSlices();
+    clearTimeout(waiting);
+    if (performance.now() - doubled < PLOTTING.doubleClickDelay) return;
+    waiting = setTimeout(moveTo, PLOTTING.doubleClickDelay, pointed(event));
+  });
+  slice(normal).on("plotly_doubleclick", () => {
+    clearTimeout(waiting);
+    doubled = performance.now();
+    view.zooms[normal] = null;
+    setTimeout(drawSlices);
+  });
+  slice(normal).on("plotly_relayout", (change) => {
+    const { xaxis, yaxis } = slice(normal).layout;
+    if (Object.keys(change).some((key) => key.includes("range["))) view.zooms[normal] = [[...xaxis.range], [...yaxis.range]];
   });
   byId(`at-${AXES[normal]}`).addEventListener("input", ({ target }) => {
-    view.point[normal] = view.image.values.centre(normal, Number(target.value));
-    drawSlices();
+    moveTo(Object.assign([...view.point], { [normal]: view.image.values.centre(normal, Number(target.value)) }));
   });
 }
 
@@ -107,23 +158,26 @@ function fitToPaper() {
   byId("panes").style.cssText = `--pane-width: ${pane}px; --drawn-width: ${width}px; --to-paper: ${PAPER_WIDTH / width}`;
 }
 
-async function startViewer() {
-  const library = document.createElement("script");
-  library.textContent = await inflateText(packed.plotly);
-  document.head.append(library);
-  byId("scale").style.background = `linear-gradient(to right, ${HEAT})`;
-  const { shape } = packed.cases[0].images[0].values;
-  byId("panes").classList.toggle("compact", Math.max(...shape) < 2 * Math.min(...shape));
-  await showCase();
+function listen() {
   [0, 1, 2].forEach(listenToSlice);
-  byId("case").addEventListener("change", showCase);
-  byId("controls").addEventListener("change", showImage);
+  byId("controls").addEventListener("change", ({ target }) => (target.id === "optode" ? findOptode() : showImage()));
   byId("threshold").addEventListener("input", () => {
     readControls();
     drawSlices();
   });
-  byId("body").on("plotly_relayout", pictureBody);
+  if (HAS_WEBGL) byId("body").on("plotly_relayout", pictureBody);
+  else byId("body").parentElement.textContent = "The body in 3-D needs WebGL, which this browser lacks.";
   addEventListener("beforeprint", fitToPaper);
+}
+
+async function startViewer() {
+  const library = document.createElement("script");
+  library.textContent = await inflateText(packed.plotly);
+  document.head.append(library);
+  const { shape } = packed.cases[0].images[0].values;
+  byId("panes").classList.toggle("compact", Math.max(...shape) < 2 * Math.min(...shape));
+  addEventListener("chosen", showCase);
+  await showCase();
 }
 
 startViewer();

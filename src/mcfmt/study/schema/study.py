@@ -30,6 +30,7 @@ from mcfmt.study.schema.cases import BODY_FOLDER, PARTS, Subject
 from mcfmt.study.schema.common import Common, GpuModel
 from mcfmt.study.schema.data import Calibration, Data, Simulated
 from mcfmt.study.schema.dyes import Band, Component
+from mcfmt.study.schema.gallery import Gallery
 from mcfmt.study.schema.inversion import Inversion, RegionFit
 from mcfmt.study.schema.luminescence import Luminescence
 from mcfmt.study.schema.optodes import Detectors, Sources
@@ -167,6 +168,9 @@ class Study(Body, Common):
     backdrop: str | None = None
     """A NIfTI, NRRD, MetaImage or DICOM scan below `data_dir`, drawn under the yield; by default
     the `ct`."""
+    gallery: Gallery | None = None
+    """[The figure for a paper](report.md#a-figure-for-a-paper). With regions and a CT or a
+    `backdrop`, it is drawn without this key."""
 
     @property
     def is_cohort(self) -> bool:
@@ -340,6 +344,9 @@ class Study(Body, Common):
         if len({worker.power is None for worker in self.workers}) > 1:
             raise InputError("workers: give a power to all of them, or to none")
         each = [self.of(case) for case in self.cases]
+        shown = self.gallery and self.gallery.region
+        if shown and not any(shown in own.amounts for own in each):
+            raise InputError(f"gallery.region: there is no {shown}; give a region under amounts")
         scans = [own.measurements for own in each]
         if not (self.luminescence or all(own.sources for own in each)):
             raise InputError("sources: missing; add it, or luminescence")
