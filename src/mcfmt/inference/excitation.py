@@ -67,8 +67,7 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
         if may_retrace and (moved < _NEARLY or steps == _MOST_STEPS // 2):
             may_retrace = False
             if optical.moved_from(stated_body) > _LARGE_CHANGE:
-                slopes = optical.plain.excitation(physics.pairs).optics[0].reshape(-1, len(gap)).T
-                retraced = ratio_error(scan, optical.fields, slopes)
+                retraced = ratio_error(scan, optical.fields, fit)
                 optical = _started(model, optical)  # the steps now have another goal
                 continue
         if moved < _SETTLED and (steps > 1 or not uncertain.optics):

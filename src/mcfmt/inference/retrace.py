@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcfmt.inference.linear import Term
+from mcfmt.inference.effects.optics import OPTICS
+from mcfmt.inference.linear import Covariance, Fit, Term
 from mcfmt.inference.scan import Scan
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.vectors import Floats
@@ -45,10 +46,12 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
 
 
-def ratio_error(scan: Scan, fields: "Fields", slopes: Floats) -> Floats:
+def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Floats:
     """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
 
-    It is smoothed by regression on the distance, the optodes, and the `slopes` by the optics.
+    It is smoothed by regression on the distance, the optodes, and the slopes by the optics. What
+    tells μs′ from μa is too fine for that, so it also keeps all that this `fit` of the measured
+    excitation would take for the tissues' optics.
     """
     physics, (sources, detectors) = scan.physics, scan.physics.optodes
     body = fields.perturbed(shifts=physics.response.none.shifts, skin=0.0, absorption=None)
@@ -66,5 +69,8 @@ def ratio_error(scan: Scan, fields: "Fields", slopes: Floats) -> Floats:
     assert greens.collected is not None
     carried = physics.excitation * body.excitation_ratio()[physics.pairs]
     # The search by evidence starts wide, since it grows too slowly to reach a large error.
-    further = {"optics": Term(slopes, scan.uncertain.optics, least=0)}
-    return physics.trend.fit(greens.collected[physics.pairs], carried, further)[0]
+    traced, slopes = greens.collected[physics.pairs], fit.terms[OPTICS].columns
+    smooth, variance, is_apart = physics.trend.fit(traced, carried, {OPTICS: Term(slopes, 1.0, 0)})
+    rest = np.divide(traced, carried * np.exp(smooth), out=np.ones(len(traced)), where=~is_apart)
+    errors = Covariance(fit.terms, fit.noise.inflated + variance)
+    return smooth + slopes @ errors.coefficients(rest - 1)[OPTICS]

@@ -20,7 +20,7 @@ from mcfmt.scene.vectors import Floats
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
-_OPTICS = "optics"
+OPTICS = "optics"
 _LONGEST_STEP, _SETTLED = 0.5, 0.08  # in log μ; a field may step three times as far
 _LEAST_SEEN = 0.02  # variance over the noise's, below which the data do not see a direction
 
@@ -62,7 +62,7 @@ class Optics(Effect):
         self._mean, self._root = prior_of_optics(self.scan, fields)
         columns = step.plain.excitation(pairs).optics[0].reshape(-1, len(step.residual)).T
         modelled = columns @ (fields.perturbation.optics[0].ravel() - self._mean)
-        step.add(_OPTICS, Term(columns @ self._root, 1.0), modelled)
+        step.add(OPTICS, Term(columns @ self._root, 1.0), modelled)
         if field := fields.perturbation.field:
             for name, own in self._kinds.items():
                 columns, sd = step.plain.excitation_by_field(pairs)[:, own], self._widths[name]
@@ -72,9 +72,9 @@ class Optics(Effect):
                 step.add(name, term, columns @ field.weights[own])
 
     def after_excitation(self, optical: OpticalFit, fit: Fit) -> OpticalFit:
-        tissues = self._mean + self._root @ fit.coefficients[_OPTICS]
+        tissues = self._mean + self._root @ fit.coefficients[OPTICS]
         wanted = np.concatenate([tissues, *(fit.coefficients[name] for name in self._kinds)])
-        root = np.linalg.cholesky(fit.covariance.posterior(_OPTICS, *self._kinds))
+        root = np.linalg.cholesky(fit.covariance.posterior(OPTICS, *self._kinds))
         root[: len(tissues)] = self._root @ root[: len(tissues)]
         moved = replace(optical, fields=self._towards(optical, wanted), root=root)
         return replace(moved, mean=moved.optics)
@@ -109,7 +109,7 @@ class Optics(Effect):
         moves = (optical.root, optical.optics - optical.mean), (self._bands, _apart(optical))
         mean = -np.concatenate([solve_triangular(*each, lower=True) for each in moves])
         axes = self._axes = _seen(columns / np.sqrt(state.noise.inflated)[:, None], scales, mean)
-        return {_OPTICS: Term(columns @ axes, 1.0, mean=mean @ axes, scales=scales @ axes)}
+        return {OPTICS: Term(columns @ axes, 1.0, mean=mean @ axes, scales=scales @ axes)}
 
     def region_errors(self, state: State) -> Floats:
         """Diffusion's ratios err by a share of each change that they make in a region's light. That
@@ -130,7 +130,7 @@ class Optics(Effect):
 
     def corrected(self, state: State) -> Floats:
         """The `optics`, with what the data add."""
-        optical, coefficients = state.optical, state.linear.coefficients[_OPTICS]
+        optical, coefficients = state.optical, state.linear.coefficients[OPTICS]
         return optical.optics + self._root_in(optical) @ coefficients
 
     def absorption_map(self, state: State) -> Floats:
@@ -146,7 +146,7 @@ class Optics(Effect):
 
     def next_body(self, state: State) -> OpticalFit | None:
         """What the data add to an excitation's fit is small, and stays a linear correction."""
-        optical, coefficients = state.optical, state.linear.coefficients[_OPTICS]
+        optical, coefficients = state.optical, state.linear.coefficients[OPTICS]
         fields = optical.fields
         if not self.scan.has_excitation:
             fields = self._towards(optical, self.corrected(state))
@@ -162,7 +162,7 @@ class Optics(Effect):
         """The standard errors of each tissue's log μa and log μs′."""
         variances = state.optical.covariance.diagonal()
         root = self._root_in(state.optical)[: len(variances)]
-        after = state.linear.covariance.posterior(_OPTICS)
+        after = state.linear.covariance.posterior(OPTICS)
         learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
         changes = self.corrected(state)[: len(variances)].reshape(-1, 2)
         further = scattering_error(self.scan) * changes[:, 1].repeat(2)  # μa makes up for it
