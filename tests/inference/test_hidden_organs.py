@@ -1,5 +1,6 @@
 """A body whose dark organ is not stated, or is stated in the wrong place."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,9 +10,11 @@ import rod
 import mcfmt
 from mcfmt.analysis import rehearsal
 from mcfmt.data.greens import Factors
-from mcfmt.inference.amounts import posed
+from mcfmt.inference.amounts import amounts_in, posed
 from mcfmt.inference.excitation import fit_excitation
 from mcfmt.inference.model import Model
+from mcfmt.inference.state import Region
+from mcfmt.inference.strays import of_misplaced_organs
 
 LIVER = mcfmt.Medium.reduced(mua=0.1, musp=0.8, g=0.5, n=1.37)
 TRUE_PLACE, LESION = np.array([2.2, 0, 0]), mcfmt.Sphere((3, 0.3, 0.4), 1.3)
@@ -59,10 +62,16 @@ def test_an_organ_that_is_stated_beside_its_place_is_moved_there():
     stated = body(TRUE_PLACE - (1.2, 1.2, 0))
     greens = rod.greens(stated, rod.SOURCES, rod.DETECTORS, 20_000, 1)
     rig = {"volume": stated, "sources": rod.SOURCES, "detectors": rod.DETECTORS}
-    found = mcfmt.quantify(
-        *greens, scan(), rod.REGIONS, **rig, uncertain=mcfmt.Uncertain(organs=1.25)
-    )
+    posed_scan = posed(Factors(*greens), scan(), **rig, uncertain=mcfmt.Uncertain(organs=1.25))
+    result = amounts_in(posed_scan, scan(), rod.REGIONS, 0)
+    found, fit = result.amounts, result.fit
     assert holds(found)
+    # A stray beside the organ must outshine it; one far from it need not.
+    for x, share in (-2.8, 1), (-5.5, 0):
+        ball = mcfmt.Sphere((x, 0, 0), 1).contains(*stated.grid.centres()) & (fit.labels == 1)
+        region = Region(0, replace(fit.regions[0].cells, mask=ball))
+        organs = share * np.ptp(fit.levels) * region.cells.volumes.sum()
+        assert of_misplaced_organs(fit, region) == pytest.approx(organs, abs=1e-12)
     dark = found.mua > 0.065
     centre = [np.average(axis + 0 * dark, weights=dark) for axis in found.greens[0].grid.centres()]
     assert np.linalg.norm(centre - TRUE_PLACE) < 0.85

@@ -25,6 +25,7 @@ from mcfmt.inference.posterior import QUANTILES, Posterior
 from mcfmt.inference.scan import Physics, Scan
 from mcfmt.inference.shadow import USUAL_ABSORPTION, Absorption
 from mcfmt.inference.signal import Signal
+from mcfmt.inference.strays import of_misplaced_organs
 from mcfmt.inference.timing.lifetimes import fit_in_time, with_lifetimes
 from mcfmt.inference.timing.modulation import Modulation
 from mcfmt.inverse.system import takes_born
@@ -248,6 +249,7 @@ def _steady(
         estimate
         for estimate, region in list(zip(estimates, fit.regions, strict=False))[len(masks) :]
         if region.shape @ region.cells.share_of(covered) < 0.5
+        and region.amount > of_misplaced_organs(fit, region)
     )
     return summary(fit, names, [*(named[name] for name in names), *strays])
 

@@ -1,9 +1,10 @@
 """Seek dye outside the regions, in what the last fit leaves unexplained."""
 
 import numpy as np
+from scipy import ndimage
 
 from mcfmt.inference import priors
-from mcfmt.inference.state import State
+from mcfmt.inference.state import Region, State
 from mcfmt.scene.shapes import Mask, Sphere
 from mcfmt.scene.vectors import point
 
@@ -30,3 +31,12 @@ def stray_region(state: State, random: np.random.Generator) -> Mask | None:
     centre = point("stray", grid.origin + (index + 0.5) * grid.voxel)
     ball = Sphere(centre, _RADIUS * max(grid.voxel, 1)).contains(*volume.grid.centres())
     return ball & (volume.labels > 0) & ~np.any([each.mask for each in cells], axis=0)
+
+
+def of_misplaced_organs(state: State, region: Region) -> float:
+    """The dye that a region would gain if the brightest tissue within reach lay there instead."""
+    scan, cells = state.scan, region.cells
+    distances = ndimage.distance_transform_edt(~cells.mask, cells.fine.voxel)
+    near = np.isin(scan.labels, state.labels[distances < scan.uncertain.organs])
+    brightest = state.levels[near & ~np.isin(scan.labels, scan.fixed)].max(initial=0)
+    return float(np.maximum(brightest - state.levels, 0) @ state.tissues_in(region).sum(axis=1))
