@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from mcfmt.inference.effects.self_absorption import SelfAbsorption
 from mcfmt.inference.fit import ScanFit
 from mcfmt.scene.vectors import Floats
 
@@ -68,8 +67,9 @@ def log_factors(
     logs, zero = dict(local), 0 * fit.draws.amounts
     for cause, each in common.items():
         logs[cause] = logs.get(cause, zero) + each[:, None]
-    if shadow := fit.model.find(SelfAbsorption):
-        logs[shadow.name] = logs.get(shadow.name, zero) + shadow.lacking(fit)
+    for effect in fit.model.effects:
+        if (known := effect.log_factors(fit)).any():
+            logs[effect.name] = logs.get(effect.name, zero) + known
     for name, each in fitted.items():
         cause = fit.model.effect_of[name].name
         logs[cause] = logs.get(cause, zero) - each

@@ -1,6 +1,6 @@
 """Whether dye is dense enough to absorb a share of its own excitation and emission."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ USUAL_ABSORPTION = Absorption(
 
 def shadow_of_both(bands: Floats, tissue: Floats, grid: Grid, bodies: Sequence[Volume]) -> float:
     """The share of its light that dye absorbs, from its μa and the body at both wavelengths."""
-    lost = [_lost(mua, tissue, grid, body)[0] for mua, body in zip(bands, bodies, strict=True)]
+    lost = [next(_lost(mua, tissue, grid, body)) for mua, body in zip(bands, bodies, strict=True)]
     return 1 - 1 / float(np.prod(np.add(1, lost)))
 
 
@@ -43,13 +43,14 @@ def uncollided_shadow(bands: Floats, tissue: Floats, grid: Grid, bodies: Sequenc
     return float(sum(np.log1p(straight / (1 + diffuse)) for diffuse, straight in lost))
 
 
-def _lost(absorption: Floats, tissue: Floats, grid: Grid, volume: Volume) -> tuple[float, float]:
+def _lost(absorption: Floats, tissue: Floats, grid: Grid, volume: Volume) -> Iterator[float]:
     """The dye's mean of ∫ μa(r′) G(r − r′) dV′, for dye of this μa in each bin.
 
     The first has diffusion's G for the tissue around it, and the second that of uncollided light.
     """
     if not (dye := np.maximum(absorption, 0) * tissue).any():
-        return 0.0, 0.0
+        yield from (0.0, 0.0)
+        return
     mua, musp = (
         np.average(per_tissue(integrate(values, volume.grid, grid), tissue), weights=dye)
         for values in (volume._per_voxel(lambda m: m.mua), volume._per_voxel(lambda m: m.musp))
@@ -65,5 +66,5 @@ def _lost(absorption: Floats, tissue: Floats, grid: Grid, volume: Volume) -> tup
 
     # Within one cube of unit side, the mean of 1/r is 1.88, and that of 1/r² is 2.37².
     r, s = (np.maximum(distance, grid.voxel / each) for each in (1.88, 2.37))
-    diffuse = 3 * total * np.exp(-np.sqrt(3 * mua * total) * r) / r
-    return mean(diffuse), mean(np.exp(-total * s) / s**2)
+    yield mean(3 * total * np.exp(-np.sqrt(3 * mua * total) * r) / r)
+    yield mean(np.exp(-total * s) / s**2)

@@ -38,6 +38,10 @@ class Effect:
         """[region, independent error]: those of the light from each region, its background too."""
         return np.zeros((len(state.regions), 0))
 
+    def log_factors(self, state: State) -> Floats:
+        """For each region, the log of a known factor on its dye that the forward model lacks."""
+        return np.zeros(len(state.regions))
+
     def before_excitation(self, optical: OpticalFit) -> OpticalFit:
         """`optical`, with this effect's prior."""
         return optical

@@ -47,8 +47,8 @@ class SelfAbsorption(Effect):
         images = (r.cells.image(r.amount * r.shape, tissue) for r in state.regions)
         return np.array([[self._shadow(image) if is_open else 0] for image in images])
 
-    def lacking(self, state: State) -> Floats:
-        """For each region, the log factor on its dye that the body's diffuse shadow leaves out."""
+    def log_factors(self, state: State) -> Floats:
+        """The body's shadow is diffuse, and so leaves out that on light that has not scattered."""
         bands, forward = state.optical.perturbation.absorption, self.scan.forward
         if bands is None:
             return np.zeros(len(state.regions))
