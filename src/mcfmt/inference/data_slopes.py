@@ -21,8 +21,9 @@ def between_bands(scan: Scan) -> Floats:
         from mcfmt.inference.luminescence import tilts
 
         return tilts(len(scan.labels))
-    shared = np.tile([priors.SHARED_BETWEEN_BANDS, 0], len(scan.labels))
-    covariance = priors.BETWEEN_BANDS**2 * np.eye(len(shared)) + np.outer(shared, shared)
+    count = len(scan.labels)
+    tissues = priors.BETWEEN_BANDS**2 * np.eye(count) + priors.SHARED_BETWEEN_BANDS**2
+    covariance = np.kron(tissues, np.diag([1, priors.SCATTERING_BETWEEN_BANDS**2]))
     return scan.uncertain.optics * np.linalg.cholesky(covariance)
 
 

@@ -90,10 +90,12 @@ UNEVEN_DETAIL = _assumed("uneven optics: variance below the finest scale", 1, "p
     "As in a rough field, whose correlation falls exponentially.")
 ORGANS_DETAIL = _assumed("organs' places: variance below that scale", 2, "power of the scale",
     "Tissue does not tear, so its strain is bounded.")
-BETWEEN_BANDS = _assumed("optics: emission against excitation", 0.2, "of uncertain.optics",
+BETWEEN_BANDS = _assumed("μa: emission against excitation", 0.2, "of uncertain.optics",
     "A tissue's optics err mostly alike at both wavelengths.")
 SHARED_BETWEEN_BANDS = _assumed("μa: the same, in all tissues alike", 0.3, "of uncertain.optics",
     "The blood's saturation tilts every tissue's spectrum.")
+SCATTERING_BETWEEN_BANDS = _assumed("μs′: the same", 0.3, "of those two",
+    "It falls only as about the first power of the wavelength: by 5% from one colour to the other.")
 FARTHEST = _assumed("optics, their unevenness, and shifts: bound", 4.0, "standard deviations",
     "Diffusion's ratios are not trusted further.")
 EXCITATION_SCALE = _assumed("scale of the excitation", 10.0, "log",
