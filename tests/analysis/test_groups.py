@@ -4,12 +4,15 @@ import math
 
 import numpy as np
 import pytest
+import slab
 from scipy import stats
 
+import mcfmt
 from mcfmt.analysis import welch
 from mcfmt.analysis.groups import Design, compare_groups, readings
 from mcfmt.errors import InputError
 from mcfmt.pipeline.cohort import tabulate_cohort
+from mcfmt.pipeline.findings import with_interval
 from mcfmt.study.loading.labels import reference_among
 from mcfmt.tables.writing import write_table
 
@@ -156,3 +159,27 @@ def test_the_tables(tmp_path):
     assert len(animals.rows) == 13
     assert len(prism.columns) == 3 + 2 * 4
     assert [row.get("control: c0") for row in prism.rows] == [None, pytest.approx(8)]
+
+
+def test_cohorts_with_no_effect_alarm_one_time_in_twenty():
+    random, ps = np.random.default_rng(0), []
+    for animals in np.tile(range(3, 9), 100):
+        totals = random.lognormal(0, 0.6, (2, animals)) + random.normal(0, 0.1, (2, animals))
+        ps.append(compared(cohort(*totals.tolist())).p)
+    assert 0.02 < np.mean(np.array(ps) < 0.05) < 0.08
+
+
+@pytest.mark.long
+def test_a_halving_is_found_in_the_scans_of_four_animals_a_group():
+    random, rows = np.random.default_rng(0), []
+    for number, group in enumerate(4 * ["control"] + 4 * ["treated"]):
+        amount, level = random.lognormal(0, 0.2, 2) * [0.01 / (1 + (group == "treated")), 3e-5]
+        data = slab.scan(amount * slab.BEAD / slab.BEAD.sum() + level)
+        data = data._with(values=data.values * random.normal(1, 0.02, len(data.values)))
+        found = mcfmt.quantify(*slab.greens(), data, slab.REGIONS, **slab.RIG, seed=number)
+        for name, own in found.regions.items():
+            row = {"case": str(number), "group": group, "region": name} | vars(own)
+            rows.append(row | with_interval("total", own.total))
+    tumour, empty = compare_groups(rows, Design())
+    assert tumour.low < 0.5 < tumour.high < 1
+    assert empty.low < 1 < empty.high

@@ -12,7 +12,7 @@ import mcfmt
 from mcfmt.data.greens import Factors
 from mcfmt.data.uncertain import EXACT
 from mcfmt.inference.amounts import posed
-from mcfmt.inference.reference import fit_reference
+from mcfmt.inference.reference import fit_known, scale_of
 from mcfmt.launch.start import validated
 
 
@@ -60,7 +60,7 @@ def test_counts_give_the_born_ratio_and_are_refused_as_a_share_of_the_incident_l
 def test_a_reference_that_shadows_itself_gives_the_true_factor(true, told):
     data = scan(0.5 * 3 * BEAD + 0.003, more_mua=tuple(3 * each for each in true))
     problem, inserts = posed(Factors(*greens()), data, **RIG), {"bead": (BEAD, 3)}
-    scale, _ = fit_reference(problem, inserts, 0 * BEAD, true if told else None, 0)
+    scale = scale_of(fit_known(problem, inserts, 0 * BEAD, true if told else None, 0))
     assert abs(scale.factor - 0.5) < 3 * scale.stderr < 0.3
     assert scale.absorption[0] == pytest.approx(true[0], abs=0.015)
 

@@ -140,7 +140,11 @@ def test_every_bad_file_is_named_and_costs_only_its_case_when_going_on(tmp_path)
             r"^[^\n]*cases.a0.anatomy.voxl.*l\?$",
         ),
         (["a0", "a7"], {"cases": {"a7": {"measurements": {"calibrated": False}}}}, "only some"),
-        (["a0"], {"calibration": {"file": "a7.csv", "concentrations": {"slab": 1}}}, "its factor"),
+        (
+            ["a0"],
+            {"calibration": {"file": "a7.csv", "concentrations": {"slab": 1}}},
+            "its calibration.json",
+        ),
     ],
 )
 def test_a_bad_cohort_is_explained_once(tmp_path, rows, changes, message):

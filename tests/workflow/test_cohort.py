@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas
 import pytest
 from cohorts import AMOUNTS, ROWS, list_cases, write_cohort, write_scan
 from commands import mcfmt as command
@@ -55,6 +56,7 @@ def test_the_results_are_a_tidy_table_and_images_in_the_anatomys_frame(cohort):
         1,
     )
     assert cohort.tables["animals"].change.tolist() == pytest.approx([1, 3], rel=0.3)
+    assert pandas.read_excel(cohort.folder / "tables.xlsx").amount.tolist() == [*amounts.amount]
     image = cohort.image("a7")
     peak = image.affine @ [*np.unravel_index(image.values.argmax(), image.values.shape), 1]
     assert peak[1:3] == pytest.approx([5, 4], abs=1.6)

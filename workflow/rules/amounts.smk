@@ -1,5 +1,7 @@
 # From a scan to its fitted body and its amounts, and to the data from which its image is made.
 
+from mcfmt.study.checks.calibrations import settings_of
+
 
 rule screen:
     """A scan without its wild pairs, and with its noise, where no body is fitted."""
@@ -49,6 +51,7 @@ if study.has_reference:
                 "study.calibration.concentrations",
                 "study.dye",
                 fitting=derived.reference_fitting,
+                instrument=lambda plan: settings_of(plan, "calibration"),
             ),
         script:
             "../scripts/fit_reference.py"
@@ -89,6 +92,7 @@ rule fit_body:
             scale=derived.stated_scale,
             bands=lambda plan, case: plan.band_tissues(case),
             truth=derived.true_dyes,
+            dilution=derived.dilution,
         ),
     script:
         "../scripts/fit_body.py"
@@ -142,6 +146,32 @@ rule cohort_tables:
         settings=uses(design=derived.design),
     run:
         inline("cohort_tables.py", locals())
+
+
+rule dilution:
+    """The line through a dilution series, and the calibration that other studies name."""
+    input:
+        findings=files(findings),
+        amounts="<results>/tables/amounts.csv",
+    output:
+        calibration="<results>/calibration.json",
+        line="<results>/tables/calibration.csv",
+        scans="<results>/tables/dilution.csv",
+        figure=figure("linearity"),
+    log:
+        "<results>/logs/dilution.log",
+    localrule: True
+    conda:
+        "../envs/mcfmt.yaml"
+    params:
+        settings=uses(
+            "cases",
+            "is_calibrated",
+            "study.name",
+            instrument=lambda plan: settings_of(plan.each()[0]),
+        ),
+    script:
+        "../scripts/dilution.py"
 
 
 rule checks:

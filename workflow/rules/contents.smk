@@ -1,5 +1,7 @@
 # Which results a study gives. Its report asks for them.
 
+from pathlib import Path
+
 
 def outputs(wanted, **wildcards):
     """The files of those rules, by name, that are wanted."""
@@ -19,6 +21,7 @@ def shown_of_study(plan):
         "cohort_figure": labelled,
         "cohort_tables": labelled,
         "gallery": study.gallery or (study.has_regions and (cases[0].anatomy.ct or study.backdrop)),
+        "dilution": study.dilution,
         "linear_fit": plan.can_fit(),
         "table2": study.compare_with_paper and plan.can_fit(),
         "speed": study.compare_with_paper and "mc" in plan.folders and not study.reuse,
@@ -55,4 +58,19 @@ def shown_of_case(plan):
     return shown
 
 
-SHOWN["tomography"] = shown_of_study
+rule workbook:
+    """All of the study's tables, a sheet each."""
+    input:
+        tables=files(lambda plan: [file for file in shown_of_study(plan) if Path(file).parent.name == "tables"]),
+    output:
+        book="<results>/tables.xlsx",
+    log:
+        "<results>/logs/workbook.log",
+    localrule: True
+    params:
+        settings=uses(),
+    run:
+        inline("workbook.py", locals())
+
+
+SHOWN["tomography"] = lambda plan: shown_of_study(plan) + outputs({"workbook": True})

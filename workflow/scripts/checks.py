@@ -2,10 +2,11 @@ from itertools import product
 from pathlib import Path
 
 from mcfmt.analysis.checks import Check, without_symptoms
+from mcfmt.io.formats.calibration import read_scale
 from mcfmt.jobs.job import running
 from mcfmt.pipeline import loading
 from mcfmt.pipeline.findings import Findings, checks_of_image, of_reference, tabulate_checks
-from mcfmt.pipeline.quantifying import absorption_of, read_reference_checks, read_scale
+from mcfmt.pipeline.quantifying import absorption_of, read_reference_checks
 
 with running(snakemake) as job:
     used = job.settings

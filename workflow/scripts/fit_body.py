@@ -10,6 +10,7 @@ with running(snakemake) as job:
         results = unmix_scan(*given, used.amounts, used.fitting, used.dyes, used.bands, used.truth)
     else:
         truth = used.truth.get("") if used.dye else None
-        results = fit_scan(*given, used.amounts, used.fitting, loading.scale(job), truth)
+        scale = loading.scale(job)
+        results = fit_scan(*given, used.amounts, used.fitting, scale, truth, used.dilution)
     mua = Map(results.mua, results.factors.excitation.grid, "fitted mua in 1/mm", used.world)
     job.save(*results[:-1], mua)

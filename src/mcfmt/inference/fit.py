@@ -59,6 +59,8 @@ class ScanFit(State):
             self._settle(optics, rounds=2)
         self._sample(_ROUGHLY, textures=False)
         self._refit(2)
+        if not scan.masks and scan.uncertain.background:  # or lesions would pass for other optics
+            self._find_strays()
         if optics:
             self._settle(optics, rounds=1)
         self._find_strays()
@@ -156,7 +158,7 @@ class ScanFit(State):
     def _find_strays(self) -> None:
         """Add a region wherever more dye would explain the data far better. The regions' own lumps
         are shaped first, so that what those can explain is not sought outside."""
-        for _ in range(_MOST_STRAYS):
+        while len(self.regions) < len(self.scan.masks) + _MOST_STRAYS:
             if self.regions:
                 self._sample(_ROUGHLY, textures=False)
                 self._refit(3)

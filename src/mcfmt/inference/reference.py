@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,13 +25,33 @@ from mcfmt.scene.vectors import Floats
 _MOST_STEPS, _STEP, _SETTLED = 6, 0.05, 0.03  # the last two in units of the usual dye's absorption
 
 
-def fit_reference(
+class Known(NamedTuple):
+    """The fit of so many `pmol`. `absorption` is the μa of 1 µmol/L at both wavelengths. Where that
+    was fitted, `error` is its own, over the usual dye's, and gives the amounts `relative_error`."""
+
+    result: Result
+    pmol: float
+    absorption: tuple[float, float]
+    error: float
+    relative_error: float
+
+
+def scale_of(known: Known) -> Scale:
+    draws = np.sum([each.marginal for each in known.result.estimates.values()], axis=0) / known.pmol
+    low, factor, high = np.quantile(draws, QUANTILES).tolist()
+    if low <= 0:
+        raise InputError("calibration: the reference scan does not show its dye; check its data")
+    error = np.hypot((high - low) / 3.92, factor * known.relative_error)
+    return Scale(factor, float(error), known.absorption)
+
+
+def fit_known(
     scan: Scan,
     inserts: Mapping[str, tuple[Mask, float]],
     modelled: Floats,
     absorption: tuple[float, float] | None,
     seed: int,
-) -> tuple[Scale, Result]:
+) -> Known:
     """`inserts` has each one's voxels and µmol/L, and `modelled` the µmol/L in each voxel whose
     absorption the body's media hold already. An unknown `absorption` is fitted."""
     fine, grid, tissue = scan.volume.grid, scan.forward.grid, scan.forward.tissue
@@ -50,13 +71,8 @@ def fit_reference(
         for each in (strength, strength + error)
     )
     result = summary(fit, list(inserts), estimate_regions(fit))
-    picomoles = integrate(known, fine, grid).sum()
-    draws = np.sum([each.marginal for each in result.estimates.values()], axis=0) / picomoles
-    low, factor, high = np.quantile(draws, QUANTILES).tolist()
-    if low <= 0:
-        raise InputError("calibration: the reference scan does not show its dye; check its data")
-    of_absorption = factor * np.log((1 - fit.shadow) / (1 - deeper))
-    return Scale(factor, float(np.hypot((high - low) / 3.92, of_absorption)), absorption), result
+    relative = float(np.log((1 - fit.shadow) / (1 - deeper)))
+    return Known(result, float(integrate(known, fine, grid).sum()), absorption, error, relative)
 
 
 def _fit_absorption(

@@ -46,6 +46,9 @@ def save(product: Any, folder: str, paths: Sequence[str], record: Record) -> Non
         case str():
             with replacing(paths[0]) as scratch:
                 scratch.write_text(product, "utf-8")
+        case bytes():
+            with replacing(paths[0]) as scratch:
+                scratch.write_bytes(product)
         case Stack(pages):
             import tifffile
 

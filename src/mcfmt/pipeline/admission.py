@@ -4,7 +4,7 @@ from mcfmt.errors import InputError, concerning
 from mcfmt.pipeline import greens
 from mcfmt.progress import to_stderr
 from mcfmt.study import presets, resources
-from mcfmt.study.checks import comparable
+from mcfmt.study.checks import calibrations, comparable
 from mcfmt.study.checks.luminescence import check_luminescence
 from mcfmt.study.checks.validation import validate
 from mcfmt.study.loading.labels import reference_among
@@ -19,6 +19,7 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
     A `local` study must fit this machine's memory. With `keep_going`, a bad case is left out.
     """
     _check_groups(plan)
+    calibrations.check_series(plan.study)
     presets.check(plan.of(plan.cases[0]).study)
     for case in plan.cases:
         try:
@@ -26,7 +27,7 @@ def check(plan: Plan, *, local: bool = True, keep_going: bool = False) -> None:
         except InputError as error:
             plan.failed[case] = str(error)
     plan.failed |= comparable.unlike_tables(plan) | comparable.shared_scans(plan)
-    plan.failed |= comparable.other_units(plan)
+    plan.failed |= comparable.other_units(plan) | calibrations.unlike_series(plan)
     if plan.failed and not (keep_going and plan.cases):
         raise InputError(_complaint(plan.failed, others=len(plan.cases)))
 
@@ -53,6 +54,7 @@ def _check_case(whole: Plan, plan: Plan, local: bool) -> None:
         resources.require_memory(plan)
     validate(plan)
     comparable.check_scale(plan, whole.study)
+    calibrations.check_saved(plan)
     if plan.study.reuse:
         with concerning("reuse"):
             greens.check_reused(plan)

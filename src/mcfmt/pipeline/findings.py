@@ -80,6 +80,7 @@ class Findings:
     background: Rows = field(default_factory=list)
     limits: Rows = field(default_factory=list)
     pairs: dict[str, list[float]] = field(default_factory=dict)  # measured, predicted, residual
+    known: dict[str, Any] = field(default_factory=dict)  # of the dye in a dilution series
 
     def text(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False)

@@ -10,6 +10,7 @@ from mcfmt.data.measurements import Measurements
 from mcfmt.data.scale import Scale
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.tikhonov import Problem
+from mcfmt.io.formats.calibration import read_scale
 from mcfmt.io.store import kinds
 from mcfmt.io.store.forward import read_factors
 from mcfmt.jobs.job import Job, OnDemand
@@ -57,6 +58,4 @@ def scan(job: Job) -> tuple[Anatomy, Optodes, Factors, Measurements]:
 
 def scale(job: Job) -> Scale | None:
     """Load the input `reference` or, without one, take the setting `scale`."""
-    from mcfmt.pipeline.quantifying import read_scale
-
     return job.load("reference", read_scale) or job.settings.scale

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from mcfmt.data.noise import Noise
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import FEWEST_TO_SCREEN
 from mcfmt.inference import reference, screening
-from mcfmt.inference.amounts import amounts_in, posed
+from mcfmt.inference.amounts import Result, amounts_in, posed, with_regions
 from mcfmt.inference.noise import misfit_of
 from mcfmt.inference.posterior import Posterior
 from mcfmt.inference.priors import USUAL_DYE
+from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import USUAL_ABSORPTION, Absorption
+from mcfmt.io.formats.calibration import calibration_text
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.pipeline import imaging
 from mcfmt.pipeline.findings import Findings, wild_rows
@@ -27,6 +29,7 @@ from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, truth_in
 from mcfmt.pipeline.method import Method, assumed, judged, organs_in
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
+from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
 from mcfmt.study.schema.amounts import Places
 from mcfmt.study.schema.body import Dye
@@ -43,6 +46,15 @@ class Fitted(NamedTuple):
     findings: str
     posterior: Posterior
     mua: Floats | None
+
+
+class Dilution(NamedTuple):
+    """One scan of a series. `absorption` is the μa of 1 µmol/L, where the study gives it."""
+
+    region: str
+    concentration: float
+    microlitres: float | None
+    absorption: tuple[float, float] | None
 
 
 def screen_scan(
@@ -76,21 +88,18 @@ def fit_reference(
     concentrations: Mapping[str, float],
     method: Method,
     dye: Dye | None,
+    settings: Mapping[str, str],
 ) -> str:
-    """The `Scale` and the fit's checks, as JSON."""
-    scale, result = reference.fit_reference(
+    """The calibration's file, with the fit's checks."""
+    known = reference.fit_known(
         posed(factors, data, **method.keywords(anatomy, optodes)),
         {name: (anatomy.mask([name]), level) for name, level in concentrations.items()},
         anatomy.without(method.ignored).concentration(),
         absorption_per_micromolar(dye),
         method.seed,
     )
-    return json.dumps(scale._asdict() | {"checks": list(checks_of_fit(result, anatomy, method))})
-
-
-def read_scale(path: str) -> Scale:
-    stored = json.loads(Path(path).read_bytes())
-    return Scale(stored["factor"], stored["stderr"], tuple(stored["absorption"]))
+    checks = list(checks_of_fit(known.result, anatomy, method))
+    return calibration_text(reference.scale_of(known), settings, checks=checks)
 
 
 def read_reference_checks(path: str) -> list[Check]:
@@ -117,14 +126,18 @@ def fit_scan(
     method: Method,
     scale: Scale | None,
     truth: Glow | None,
+    dilution: Dilution | None = None,
 ) -> Fitted:
     # The tissues that hold known dye have its absorption already.
     is_modelled = anatomy.without(method.ignored).dye_bounds()
     absorption = None if is_modelled or data.luminescent else absorption_of(scale, data.calibrated)
     scan = replace(posed(factors, data, **method.keywords(anatomy, optodes)), absorption=absorption)
     masks = {name: place.mask(anatomy) for name, place in regions.items()}
-    result = amounts_in(scan, data, masks, method.seed, organs_in(anatomy))
-    findings = findings_of(result, anatomy, optodes, method, scale)
+    if dilution:
+        result, known = _fit_dilution(scan, masks, anatomy.without(method.ignored), dilution)
+    else:
+        result, known = amounts_in(scan, data, masks, method.seed, organs_in(anatomy)), {}
+    findings = replace(findings_of(result, anatomy, optodes, method, scale), known=known)
     for row, mask in zip(findings.amounts, masks.values(), strict=True):
         row |= truth_in(mask, anatomy, truth)
     amounts, cleaned = result.amounts, result.amounts.measurements
@@ -133,3 +146,15 @@ def fit_scan(
     return Fitted(
         greens, cleaned, result.errors, moments, findings.text(), amounts.posterior, amounts.mua
     )
+
+
+def _fit_dilution(
+    scan: Scan, regions: Mapping[str, Mask], anatomy: Anatomy, own: Dilution
+) -> tuple[Result, dict[str, Any]]:
+    masks = dict(zip(regions, with_regions(scan, regions).masks, strict=True))
+    volume = masks[own.region].sum() * anatomy.grid.voxel**3
+    level = own.concentration * (own.microlitres or volume) / volume
+    inserts = {name: (mask, level * (name == own.region)) for name, mask in masks.items()}
+    found = reference.fit_known(scan, inserts, anatomy.concentration(), own.absorption, scan.seed)
+    known = {key: value for key, value in found._asdict().items() if key != "result"}
+    return found.result, known | {"region": own.region, "concentration": own.concentration}

@@ -15,6 +15,7 @@ from mcfmt.analysis.scores import Target
 from mcfmt.analysis.surface_flux import surface_flux
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import MOST_MOVE, MOST_SHIFT, Uncertain
+from mcfmt.io.formats.calibration import read_scale
 from mcfmt.io.formats.volumes import files_of_image
 from mcfmt.jobs.settings import InputFile
 from mcfmt.pipeline import quantifying
@@ -106,6 +107,9 @@ def stated_scale(plan: Plan) -> Scale | None:
     study = plan.study
     absorption = quantifying.absorption_per_micromolar(study.dye)
     if keys := study.calibration:
+        if keys.saved:
+            scale = read_scale(plan.data_dir / keys.saved)
+            return scale._replace(absorption=absorption or scale.absorption)
         return Scale(keys.factor, keys.factor_stderr, absorption) if keys.factor else None
     if study.is_calibrated and (known := presets.yield_of(study)):
         return Scale(known, None, absorption)
@@ -115,6 +119,14 @@ def stated_scale(plan: Plan) -> Scale | None:
 def has_concentration(plan: Plan) -> bool:
     """Whether a case's image is given in µmol/L too: where its amounts are in pmol."""
     return bool(plan.study.calibration or (plan.study.amounts and stated_scale(plan)))
+
+
+def dilution(plan: Plan) -> quantifying.Dilution | None:
+    study, (case,) = plan.study, plan.study.cases.values()
+    if not (keys := study.dilution):
+        return None
+    absorption = quantifying.absorption_per_micromolar(study.dye)
+    return quantifying.Dilution(keys.region, case.concentration or 0, keys.microlitres, absorption)
 
 
 def posing(plan: Plan) -> Posing:

@@ -16,6 +16,10 @@ CAPTIONS = {
     "Welch's test with the animal as the unit. Scans that failed count for nothing.",
     "animals": "Each animal's value on each day, and its `change`: that over its first day's.",
     "prism": "The animals' values with a column each, to paste into a grouped table of Prism.",
+    "linearity": "Each scan of the dilution series against its known dye, and against the line.",
+    "calibration": "The line through the dilution series. `factor` is the amount of 1 pmol, "
+    "`least` the limit of detection, and `most` the top of the linear range.",
+    "dilution": "Each scan of the series. `recovery` is its dye by the line, over the known.",
     "detection_limit": "The amount in one voxel that this rig would tell from zero 19 times in 20, "
     "above this background. A region's own `least` allows for a wider lump in an unknown place.",
     "checks": "Whether to believe the results.",

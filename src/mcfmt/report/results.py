@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mcfmt.errors import InputError
 from mcfmt.report.dye_image import DyeImage, read_dye_image
+from mcfmt.report.stored_tables import NAMES
 from mcfmt.tables.writing import as_typed
 from mcfmt.text import natural_order
 
@@ -16,27 +17,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 FAILED_CASES = "records/failed.json"
-
-# Names stay as typed, so that 007 is not 7, nor NA missing.
-_NAMES = [
-    "case",
-    "method",
-    "region",
-    "dye",
-    "animal",
-    "group",
-    "reference",
-    "over",
-    "cases",
-    "left_out",
-    "undetected",
-    "check",
-    "target",
-    "tissue",
-    "name",
-    "source",
-    "detector",
-]
 
 
 class _Tables(Mapping[str, "DataFrame"]):
@@ -46,7 +26,7 @@ class _Tables(Mapping[str, "DataFrame"]):
     def __getitem__(self, name: str) -> DataFrame:
         import pandas
 
-        names = dict.fromkeys(_NAMES, as_typed)
+        names = dict.fromkeys(NAMES, as_typed)
         return pandas.read_csv(
             self._files[name], converters=names, keep_default_na=False, na_values=[""]
         )

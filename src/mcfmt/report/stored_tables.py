@@ -7,6 +7,27 @@ from mcfmt.tables.writing import as_typed
 
 Row = dict[str, str]
 
+# Names stay as typed, so that 007 is not 7, nor NA missing.
+NAMES = [
+    "case",
+    "method",
+    "region",
+    "dye",
+    "animal",
+    "group",
+    "reference",
+    "over",
+    "cases",
+    "left_out",
+    "undetected",
+    "check",
+    "target",
+    "tissue",
+    "name",
+    "source",
+    "detector",
+]
+
 
 def read_cells(path: Path) -> list[list[str]]:
     with path.open(encoding="utf-8", newline="") as file:

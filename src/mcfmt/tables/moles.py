@@ -14,7 +14,7 @@ MICROMOLAR = {"um": 1, "umoll": 1, "nm": 1e-3, "nmoll": 1e-3, "mm": 1e3, "mmoll"
 
 def column_of(names: str, units: Mapping[str, float]) -> Column:
     """Its title must end in one of the `units`, which tells a dye's dose from a drug's."""
-    spelt = [*units, *(f"m{unit}" for unit in units if unit[0] == "u")]  # as `plain` writes µ
+    spelt = [*units, *(f"m{unit}" for unit in units if unit.startswith("u"))]  # as `plain` writes µ
     return Column(" ".join(name + unit for name in names.split() for unit in spelt), numeric=False)
 
 
@@ -34,6 +34,9 @@ def values_in(
     heads = zip(header.cells, header.heads, strict=True)
     title = _bare(plain(next((title for title, head in heads if head[0] == key), "")))
     usual = next((unit for unit in units if title.endswith(unit)), next(iter(units)))
+    if units is MICROMOLAR and sheet.units.get(key):
+        problem = f"{key} is in {sheet.units[key]}; give it in µM, nM or mM"
+        raise header.reading.error(sheet.path, header.line, problem)
     values: list[float | None] = []
     for row in sheet.rows:
         if (text := plain(row.text(key))) in BLANK:

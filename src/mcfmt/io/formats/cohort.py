@@ -51,6 +51,7 @@ _COLUMNS = {
     "dose_nmol": moles.column_of("dose injecteddose dyedose probedose injected", moles.NANOMOLES),
     **SETTINGS,
 }
+_CONCENTRATION = moles.column_of("concentration conc", {"": 1, **moles.MICROMOLAR})
 # The first of these that is filled in gives the days, and the unit of its plain numbers.
 _TIMES = {"day": "d", "timepoint": "", "hour": "h", "week": "w", "time": "", "date": ""}
 # Settings of which the light is no known multiple.
@@ -68,21 +69,22 @@ _HARMLESS = re.compile(
 )
 
 
-def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
+def read_cohort(path: Path, most: int, *, is_series: bool = False) -> dict[str, dict[str, Any]]:
     """Each case's cells that are filled in, by column. Exposures are in s, and powers in mW.
 
     `masks` has every cell of the columns of masks, by the region in their title, if any.
+    `instrument` has the other settings, which all rows share. Only a series has `concentration`.
     """
-    sheet, header = sheet_and_header(path, _COLUMNS, ("cohort", "case"), quiet=True)
+    known = _COLUMNS | ({"concentration": _CONCENTRATION} if is_series else {})
+    sheet, header = sheet_and_header(path, known, ("cohort", "case"), quiet=True)
     further = dict((masks := _mask_columns(header)).values())
     if "dose_nmol" not in sheet.units and "dose" in map(plain, header.cells):
         further["dose"] = Column("dose", numeric=False)
     if further:
-        known = _COLUMNS | further
-        sheet, header = sheet_and_header(path, known, ("cohort", "case"), quiet=True)
+        sheet, header = sheet_and_header(path, known | further, ("cohort", "case"), quiet=True)
     if len(rows := sheet.rows) > most:
         raise InputError(f"{path}: has {len(rows):,} cases; give at most {most:,}")
-    _check_unread(sheet, header)
+    instrument = _other_settings(sheet, header)
     columns: dict[str, Sequence[Any]] = {
         key: [_text(row, key) for row in rows] for key in ("animal", "group", "position")
     }
@@ -91,6 +93,8 @@ def read_cohort(path: Path, most: int) -> dict[str, dict[str, Any]]:
         "day": _days(sheet, header)
     }
     columns["dose_nmol"] = _doses(sheet, header)
+    columns["concentration"] = moles.values_in(sheet, header, "concentration", moles.MICROMOLAR)
+    columns["instrument"] = [instrument] * len(rows)
     columns["masks"] = [
         {region: _text(row, key).replace("\\", "/") for region, (key, _) in masks.items()}
         for row in rows
@@ -183,11 +187,11 @@ def _days(sheet: Sheet, header: Header) -> list[str]:
     return filled[first]
 
 
-def _check_unread(sheet: Sheet, header: Header) -> None:
-    """Refuse an unknown column that is misspelt or holds a setting that varies."""
+def _other_settings(sheet: Sheet, header: Header) -> dict[str, str]:
+    """Those of the unknown columns. Refuse one that varies, or a title that is misspelt."""
     rows = [cells for _, cells in sheet.body.rows]
     absent = [key for key in (*FILES, "animal", "group", "timepoint") if key not in sheet.units]
-    unknown = []
+    unknown, settings = [], {}
     for k, (title, (key, _)) in enumerate(zip(header.cells, header.heads, strict=True)):
         if key or title == "":
             continue
@@ -206,5 +210,8 @@ def _check_unread(sheet: Sheet, header: Header) -> None:
                 "remove the column"
             )
             raise header.reading.error(sheet.path, header.line, problem)
+        elif (value := name_of(values.pop() if values else "")) not in BLANK:
+            settings[words.strip()] = value
     if unknown:
         logger.warning("%s: the columns %s are not known, and were not read", sheet.path, unknown)
+    return settings

@@ -182,7 +182,12 @@ def check_scale(plan: Plan, whole: Study) -> None:
             ("calibration", study.calibration),
         ):
             cancels = key == "power" and plan.born
-            if not other or cancels or has_it == bool(other.given(key)):
+            if (
+                not other
+                or getattr(other, "saved", None)
+                or cancels
+                or has_it == bool(other.given(key))
+            ):
                 continue
             if not (other.file or other.cameras):
                 raise InputError(

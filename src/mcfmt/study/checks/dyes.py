@@ -46,8 +46,10 @@ def _check_keys(study: Study) -> None:
             "find the lifetimes first, and then give them under dyes",
         ),
         "calibration": (
-            study.calibration and (study.dyes or not study.calibration.factor),
-            "remove it" if study.dyes else "run it as a study of its own, and give its factor",
+            study.calibration and (study.dyes or study.has_reference),
+            "remove it"
+            if study.dyes
+            else "run it as a study of its own, and name its calibration.json",
         ),
     }
     for key, (is_given, cure) in unfit.items():

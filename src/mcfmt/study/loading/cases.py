@@ -35,7 +35,7 @@ def completed(content: Mapping[str, Any], data_dir: Path) -> Keys:
     if isinstance(study.get("cohort"), str) and isinstance(cases, dict):
         with concerning("cohort"):
             cases = study["cases"] = with_rows(study, cases, data_dir)
-    if reference := keys_in(study, "calibration"):
+    if "concentrations" in (reference := keys_in(study, "calibration")):
         with concerning("calibration"):
             study["calibration"] = inheriting(reference, keys_in(study, "measurements"))
     if cases and isinstance(cases, dict) and all(isinstance(c, dict) for c in cases.values()):

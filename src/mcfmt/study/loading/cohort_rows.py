@@ -23,11 +23,13 @@ from mcfmt.study.schema.data import ORIGINS, SETTINGS
 Keys = dict[str, Any]
 
 _BODY = {"file", "mesh", "polygon"}  # the keys that name one
+_UNSAVED = {"factor", "concentrations"}
 
 
 def with_rows(study: Keys, given: Keys, data_dir: Path) -> Keys:
     """Each row as a case. What `given`, the study's `cases`, says of it takes precedence."""
-    rows = read_cohort(path := data_dir / study["cohort"], MOST_CASES)
+    path, is_series = data_dir / study["cohort"], bool(study.get("dilution"))
+    rows = read_cohort(path, MOST_CASES, is_series=is_series)
     for name in given.keys() - rows.keys():
         _check_further(name, given[name], rows)
     settings = _settings_that_count(rows, study)
@@ -117,13 +119,21 @@ def _regions_of(title: str, shared: Keys, titles: Iterable[str]) -> list[str]:
     return masks or ["mask"]
 
 
+def _shares_a_scale(study: Keys) -> bool:
+    is_saved = study.get("calibration") and not keys_in(study, "calibration").keys() & _UNSAVED
+    return bool(is_saved or study.get("dilution"))
+
+
 def _settings_that_count(rows: Mapping[str, Keys], study: Keys) -> dict[str, bool]:
     """The exposures and power to divide out, each with whether it varies between rows.
 
-    One that all rows share changes no amount, unless it sets the scale between calibrated channels.
+    One that all rows share changes no amount, unless it sets the scale between calibrated channels,
+    or a calibration carries the scale from one study to another.
     """
     varies = {key: len({row.get(key) for row in rows.values()}) > 1 for key in SETTINGS}
     first, exposures = next(iter(rows.values())), ("exposure", "excitation_exposure")
+    if _shares_a_scale(study) and not keys_in(study, "measurements").get("calibrated"):
+        return {key: varies[key] for key in SETTINGS if key in first}
     counted = ["power"] * varies["power"]
     unequal = len({first[key] for key in exposures if key in first}) > 1
     if any(map(varies.get, exposures)) or (
@@ -150,7 +160,7 @@ def _cameras_from(path: Path) -> Any:
 
 
 def _case(row: Keys, own: Any, study: Keys, settings: Mapping[str, bool], data_dir: Path) -> Any:
-    case = {name: row[name] for name in (*LABELS, "dose_nmol") if name in row}
+    case = {name: row[name] for name in (*LABELS, "dose_nmol", "concentration") if name in row}
     cameras = keys_in(study, "measurements").get("cameras")
     case |= {role: row[role] for role in ("sources", "detectors") if role in row}
     # A case's own cameras give another pose, and may name their frames as the study's do.
@@ -186,6 +196,8 @@ def _case(row: Keys, own: Any, study: Keys, settings: Mapping[str, bool], data_d
     if name := row.get("baseline"):
         shared = [key for key, varies in settings.items() if not varies]
         case.setdefault("measurements", {})["baseline"] = scan(name, shared)
+    if "instrument" in row and _shares_a_scale(study):
+        case.setdefault("measurements", {})["instrument"] = row["instrument"]
     if marks := {frame: row[key] for key, frame in FIDUCIALS.items() if key in row}:
         case.setdefault("measurements", {})["fiducials"] = marks
     if name := row.get("anatomy"):

@@ -49,6 +49,10 @@ class LivingAlbum:
     def shape(self, shot: Shot) -> Frame:
         return self._mouse.shape
 
+    @property
+    def filters(self) -> str:
+        return ", ".join(self._bands)
+
     @cached_property
     def _bands(self) -> list[str]:
         """The emission's. A sequence's clicks of the other kind are passed over."""

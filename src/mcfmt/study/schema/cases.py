@@ -50,6 +50,8 @@ class Subject(Case):
     dose_nmol: NonNegative | None = None
     """The dye that was injected, in place of the study's. It holds for the animal's other cases
     too, unless they have their own."""
+    concentration: NonNegative | None = None
+    """In a `dilution` series, that of this scan's dye, in µmol/L."""
 
     def labels(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.given(*LABELS)}

@@ -149,6 +149,9 @@ class Data(Scan):
     ratio, on the excitation's scale. The filter's transmission in that band and the detector's
     efficiency are [divided out](presets.md#the-scale). The yield is then in 1/mm. With
     `luminescence` they are the photons/s that a detector collects, and amounts are in photons/s."""
+    instrument: dict[str, str] = Field(default_factory=dict)
+    """Further settings, such as `{gain: 2, filter: 800LP}`. They change no result, but a saved
+    calibration that states others is refused."""
     patch: PatchSize = "auto"
     """The spacing in mm of the patches of skin that the cameras' pixels are pooled onto, each one
     detector. With `bins`, each view's own bins are the detectors; `auto` keeps those only where
@@ -192,6 +195,9 @@ class Data(Scan):
 
 
 class Calibration(Scan):
+    saved: str | None = None
+    """The `calibration.json` of [a dilution series](amounts.md#calibration) or of another study's
+    reference, below `data_dir`. `calibration: FILE` is short for it."""
     concentrations: dict[str, Positive] | None = None
     """The dye in the reference scan of `file` or `cameras`, in µmol/L by tissue."""
     factor: Positive | None = None
@@ -199,12 +205,27 @@ class Calibration(Scan):
     factor_stderr: Positive | None = None
     """Its standard error, which then counts in the intervals of pmol."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_name_is_a_saved_one(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "concentrations" not in value:
+            name = value.get("file")
+            return {"saved": name} if str(name).lower().endswith(".json") else value
+        return {"saved": value} if isinstance(value, str) else value
+
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        self.require_one("factor", "file", "cameras")
-        self.require_one("factor", "concentrations")
-        if self.factor and (given := self.given(*SETTINGS)):
+        self.require_one("saved", "factor", "file", "cameras")
+        self.require_one("saved", "factor", "concentrations")
+        if not self.concentrations and (given := self.given(*SETTINGS)):
             raise InputError(f"{given[0]} has no effect without a reference scan; remove it")
         if self.factor_stderr and self.factor_stderr >= (self.factor or 0):
             raise InputError("factor_stderr needs a factor that is larger; give one")
         return self
+
+
+class Dilution(Section):
+    region: str
+    """The one of `amounts` that holds the dye."""
+    microlitres: Positive | None = None
+    """The volume of the solution; by default the region's, which must then have no margin."""

@@ -28,7 +28,7 @@ from mcfmt.study.schema.base import (
 from mcfmt.study.schema.body import Body, Dye, Tissue
 from mcfmt.study.schema.cases import BODY_FOLDER, PARTS, Subject
 from mcfmt.study.schema.common import Common, GpuModel
-from mcfmt.study.schema.data import Calibration, Data, Simulated
+from mcfmt.study.schema.data import Calibration, Data, Dilution, Simulated
 from mcfmt.study.schema.dyes import Band, Component
 from mcfmt.study.schema.gallery import Gallery
 from mcfmt.study.schema.inversion import Inversion, RegionFit
@@ -162,7 +162,9 @@ class Study(Body, Common):
     region_fit: RegionFit | None = None
     """Also fit one yield to each of these regions."""
     calibration: Calibration | None = None
-    """Also give the image in µmol/L."""
+    """Also give the image in µmol/L, and amounts in pmol."""
+    dilution: Dilution | None = None
+    """The cases are [a dilution series](amounts.md#calibration), which gives a calibration."""
     targets: dict[str, Target] = Field(default_factory=dict)
     """Known objects, by name, against which the image is scored. The solver never sees them."""
     backdrop: str | None = None
@@ -241,7 +243,7 @@ class Study(Body, Common):
 
     @property
     def has_reference(self) -> bool:
-        return bool(self.calibration and not self.calibration.factor)
+        return bool(self.calibration and self.calibration.concentrations)
 
     @property
     def fits_body(self) -> bool:
@@ -367,7 +369,7 @@ class Study(Body, Common):
         if self.has_reference and any(case.anatomy for case in self.cases.values()):
             raise InputError(
                 "calibration: the cases have their own anatomies, so the reference has none; run "
-                "it as a study of its own, and give its factor here"
+                "it as a study of its own, and name its calibration.json here"
             )
         if self.reuse == self.name:
             raise InputError("reuse: names this study itself; give the new one another name")
