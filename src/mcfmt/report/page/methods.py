@@ -186,7 +186,7 @@ def _amounts(study: Study) -> Iterator[str]:
 
 def _picomoles(study: Study) -> Iterator[str]:
     if keys := study.calibration:
-        how = "a reference scan of known dye"
+        how = f"{'separate scans' if keys.saved else 'a reference scan'} of known dye"
         if not study.has_reference and keys.factor:
             how = f"a factor of {keys.factor:.3g} for 1 µmol/L, from a separate calibration"
         yield f"Yield was converted to µmol/L and pmol by {how}."
