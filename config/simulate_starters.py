@@ -1,4 +1,4 @@
-"""Simulate the files of the starters `fibres`, `stage` and `lamp`, or of those that are named.
+"""Simulate the files of the starters `fibres`, `stage`, `lamp` and `luciferase`, or of those named.
 
     python config/simulate_starters.py [NAME…]
 
@@ -7,6 +7,7 @@ segmented, and the light has a background, leakage and counting noise.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel
@@ -33,6 +34,7 @@ SHALLOW = mcfmt.Sphere((2.7, 3.7, -1.3), 1.8).contains(X, Y, Z)  # the lamp's tu
 BACKGROUND = 0.005 * INSIDE  # µmol/L
 CONCENTRATION = BACKGROUND + TUMOUR * PICOMOLES / (TUMOUR.sum() * GRID.voxel**3)
 LEAKAGE, DARK, SEED = 1e-4, 200, 11
+FLUX, EXPOSURE = 1e8, 60  # of the luciferase, in photons/s; in seconds
 
 
 def write_segmentation(folder: Path) -> None:
@@ -113,19 +115,48 @@ def write_lamp(folder: Path, random: np.random.Generator) -> None:
     write_counts(folder, 2e13 * emission[:, 0], 1e10 * excitation[:, 0], random)
 
 
+def write_glow(folder: Path, random: np.random.Generator) -> None:
+    """A frame for each band and angle. The organs have 1.4 times their presets' blood."""
+    rights = [(np.cos(angle), -np.sin(angle), 0) for angle in np.radians([0, 90, 180, 270])]
+    cameras = [
+        mcfmt.Camera((0, 0, 0), right, (0, 0, -1), pixel=0.5, distance=150) for right in rights
+    ]
+    corners = 0.8 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    points = [mcfmt.Isotropic(place) for place in np.add(corners, (3.5, 2, -1))]
+    undyed = {"frame": (52, 44), "dye": DYE, "concentration": CONCENTRATION * 1e-9}
+    for band, share in {600: 0.17, 620: 0.185, 660: 0.1}.items():
+        light = []
+        for wavelength in band - 5.8, band + 5.8:  # Gauss's two points, for a filter 20 nm wide
+            usual = (mcfmt.Medium.preset(name, wavelength) for name in ("body", "liver", "bone"))
+            media = {
+                k: replace(x, mua=1.4 * x.mua, mus=1.1 * x.mus) for k, x in enumerate(usual, 1)
+            }
+            body = mcfmt.Volume(LABELS, media, voxel=GRID.voxel, origin=GRID.origin)
+            seed = SEED + round(wavelength)
+            frames = mcfmt.predict(body, points, cameras, photons=50_000, seed=seed, **undyed)
+            light.append(frames.excitation.mean(axis=0))  # the points' own light
+        pages = FLUX * EXPOSURE * share * np.mean(light, axis=0)
+        write_pages(folder / f"glow_{band}.tif", pages, random)
+    write_pages(folder / "dark.tif", 0 * pages, random)
+
+
+def write_pages(path: Path, pages: np.ndarray, random: np.random.Generator) -> None:
+    read = random.poisson(pages) + random.normal(DARK, 3, pages.shape)
+    assert read.max() < 2**16 - 1
+    tifffile.imwrite(path, np.uint16(read.round()), photometric="minisblack", compression="zlib")
+
+
 def write_counts(
     folder: Path, emission: np.ndarray, excitation: np.ndarray, random: np.random.Generator
 ) -> None:
     dark = np.zeros((4, *emission.shape[1:]))
     for name, pages in {"emission": emission, "excitation": excitation, "dark": dark}.items():
-        read = random.poisson(pages) + random.normal(DARK, 3, pages.shape)
-        assert read.max() < 2**16 - 1
-        packing = {"photometric": "minisblack", "compression": "zlib"}
-        tifffile.imwrite(folder / f"{name}.tif", np.uint16(read.round()), **packing)
+        write_pages(folder / f"{name}.tif", pages, random)
 
 
 if __name__ == "__main__":
     writers = {"fibres": write_fibres, "stage": write_frames, "lamp": write_lamp}
+    writers["luciferase"] = write_glow
     for name in sys.argv[1:] or writers:
         write_segmentation(HERE / name)
         writers[name](HERE / name, np.random.default_rng(SEED))

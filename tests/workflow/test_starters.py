@@ -40,7 +40,7 @@ def test_a_starter_comes_with_its_files_and_overwrites_none(tmp_path):
         write_example("laser", tmp_path / "other.yaml")
 
 
-@pytest.mark.parametrize("name", ["ct", "fibres", "stage", "lamp", "pulsed"])
+@pytest.mark.parametrize("name", ["ct", "fibres", "stage", "lamp", "pulsed", "luciferase"])
 def test_each_instruments_starter_is_offered_and_sound(tmp_path, name):
     assert name in mcfmt("init", "--help")
     assert f"| `{name}` |" in (ROOT / "docs/tutorial.md").read_text()

@@ -73,6 +73,7 @@ rule fit_body:
         ),
         findings="<results>/{case}/{method}/fitted.json",
         posterior="<results>/{case}/{method}/posterior.h5",
+        optics=branch(study.uncertainty.optics, "<results>/{case}/{method}/optics.h5"),
         mua=branch(study.uncertainty.optics, "<results>/{case}/{method}/mua.nii.gz"),
     log:
         "<results>/logs/{case}/{method}/fit_body.log",

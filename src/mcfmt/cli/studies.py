@@ -16,7 +16,7 @@ from mcfmt.progress import duration
 DEFAULT_STUDY = Path("study.yaml")
 _STARTERS = (
     "ct (a mouse in a CT), fibres (a segmentation), stage (a camera and a rotating stage), "
-    "lamp (a lamp and a camera above) or pulsed (with lifetimes)"
+    "lamp (a lamp and a camera above), pulsed (with lifetimes) or luciferase (bioluminescence)"
 )
 StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file.")]
 Picture = Annotated[Path | None, typer.Option(help="The picture to write: .png, .pdf or .svg.")]

@@ -8,12 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcfmt.errors import InputError
+from mcfmt.data.fitted_optics import FittedOptics
+from mcfmt.errors import InputError, reworded
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.presets import absorbers
 from mcfmt.scene.vectors import Floats
 
 OPEN = "open"  # the band of a scan without a filter
+_WORDS = {
+    "∫ yield dV": "emission",
+    "yield": "emission",
+    "dye": "light",
+    "fluorescence": "light",
+    "at the excitation": "at the wavelength that was traced",
+    "at excitation": "at the wavelength that was traced",
+}
 _SATURATION = 0.75
 _WIDEST_GROUP = 0.7  # in log μa
 
@@ -30,13 +39,15 @@ class Line(NamedTuple):
 class Emission:
     """`media` has the tissues, by label, at each line's wavelength. The detectors' Green's
     functions are those at the wavelength `traced`. `knows_widths` says that the lines span their
-    filters. Their shares are those of the `preset`, if there is one."""
+    filters. Their shares are those of the `preset`, if there is one. `optics` are those that a
+    fluorescence scan has fitted, as changes from the tissues of this study."""
 
     lines: tuple[Line, ...]
     media: tuple[Mapping[int, Medium], ...]
     traced: float
     knows_widths: bool = False
     preset: str | None = None
+    optics: FittedOptics | None = None
 
     @property
     def bands(self) -> list[str]:
@@ -46,6 +57,12 @@ class Emission:
     def shares(self) -> Floats:
         """[band, line]."""
         return np.array([[x.share * (x.band == band) for x in self.lines] for band in self.bands])
+
+    @property
+    def weights(self) -> Floats:
+        """[band, line]: roughly, each line's part in the light that its band shows at the skin."""
+        leaving = self.shares * escaping(self.wavelengths)
+        return leaving / leaving.sum(axis=1, keepdims=True)
 
     @property
     def wavelengths(self) -> Floats:
@@ -62,12 +79,22 @@ def band_name(typed: object) -> str:
     raise InputError(f"the band {typed!r} is no wavelength; give its middle in nm, or {OPEN}")
 
 
+def without_dye(text: str) -> str:
+    """A text about fluorescence, as it holds for luminescence."""
+    return reworded(text, _WORDS)
+
+
 def log_blood(wavelengths: Floats | float, change: Floats | float = 0.0) -> Floats:
     """The log μa of blood whose saturation is by `change` above the usual. Beyond the presets'
     range it stays as at their ends."""
     within = np.clip(wavelengths, absorbers.SHORTEST, absorbers.LONGEST)
     saturation = np.clip(np.add(_SATURATION, change), 0.1, 1)
     return np.log(np.vectorize(absorbers.blood)(within, saturation))
+
+
+def escaping(wavelengths: Floats) -> Floats:
+    """Roughly, the share of the light that crosses 4 mm of soft tissue. It serves for weights."""
+    return np.exp(-1.2 * np.exp(log_blood(wavelengths) / 2))
 
 
 def lines_of(band: str, wavelengths: Floats, shares: Floats) -> list[Line]:

@@ -29,8 +29,8 @@ _STEP, _LARGEST_RATIO = 1e-3, 1e3
 
 
 class BandResponse(Response):
-    """`volume` is the body at the wavelength that was traced. The tilts leave the optics at the
-    wavelength `pivot` as they are."""
+    """`volume` is the body at the wavelength that was traced. The tilts leave the optics as they
+    are there, or at the wavelength at which another scan has fitted them."""
 
     def __init__(
         self,
@@ -38,12 +38,12 @@ class BandResponse(Response):
         detectors: Sequence[Detector],
         region: Grid,
         emission: Emission,
-        pivot: float,
-        cells: int,
+        cell: float,
     ) -> None:
-        super().__init__(volume, volume, (), detectors, region, cells)
+        super().__init__(volume, volume, (), detectors, region, cell)
         self.none = replace(self.none, shifts=self.none.shifts[1:])
-        self.emission, self._pivot = emission, pivot
+        self.emission = emission
+        self._pivot = (emission.optics and emission.optics.wavelength) or emission.traced
         self._stated = np.array(
             [[(media[k].mua, media[k].musp) for k in self.labels] for media in emission.media]
         )

@@ -25,7 +25,7 @@ from mcfmt.scene.region import bin_of_each_voxel
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Volume
 
-CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
+_CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
 _LARGEST_RATIO = 100.0
 _FADING = 0.1  # 1/ns; it shortens a delay by under 1%
 
@@ -62,6 +62,16 @@ def _solved(solver: Slabs, loads: sparse.csr_array | Floats) -> Floats:
     return solver.solve(loads.toarray() if isinstance(loads, sparse.sparray) else loads)
 
 
+def _transport_length(volume: Volume) -> float:
+    return float(1 / volume._per_voxel(transport_coefficient)[volume.labels > 0].mean())
+
+
+def cell_of(volume: Volume, cells: int) -> float:
+    """The side in mm of about so many. Diffusion has no detail below a transport length."""
+    cell = round((np.count_nonzero(volume.labels) / cells) ** (1 / 3)) * volume.grid.voxel
+    return max(cell, min(_transport_length(volume), 1.0))
+
+
 class Response:
     """The diffusion equation of a body at both wavelengths, for placed optodes.
 
@@ -75,17 +85,13 @@ class Response:
         sources: Sequence[Optode],
         detectors: Sequence[Detector],
         region: Grid,
-        cells: int = CELLS,
+        cell: float | None = None,
     ) -> None:
         counts = np.bincount(excitation.labels.ravel())[1:]
         self.labels: list[int] = (np.flatnonzero(counts) + 1).tolist()
-        transport = [transport_coefficient(excitation.media[label]) for label in self.labels]
-        self.transport_length = float(1 / np.average(transport, weights=counts[counts > 0]))
-        # Diffusion has no detail below a transport length.
-        cell = round((counts.sum() / cells) ** (1 / 3)) * excitation.grid.voxel
-        cell = max(cell, min(self.transport_length, 1.0))
+        self.transport_length = _transport_length(excitation)
         self._equation, self._bins = (
-            Diffusion(excitation, region, cell),
+            Diffusion(excitation, region, cell or cell_of(excitation, _CELLS)),
             bin_of_each_voxel(excitation.grid, region),
         )
         mesh = self._equation.mesh

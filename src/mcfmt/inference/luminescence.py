@@ -13,6 +13,7 @@ from mcfmt.data.emission import Emission
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.fem.bands import BandResponse
+from mcfmt.fem.response import cell_of
 from mcfmt.inference import priors
 from mcfmt.inference.denoise import denoised
 from mcfmt.inference.neighbours import shared_variance
@@ -28,6 +29,8 @@ _CELLS = 3000  # each line needs a factorisation
 
 class Luminescence(Physics):
     """Of the `factors`, only the detectors' count. They are those of `volume`."""
+
+    emission: Emission
 
     def __init__(
         self,
@@ -50,10 +53,9 @@ class Luminescence(Physics):
 
     @cached_property
     def response(self) -> BandResponse:
-        grid, emission = self.factors.emission.grid, self.emission
-        return BandResponse(
-            self.volumes[1], self.optodes[0], grid, emission, emission.traced, _CELLS
-        )
+        volume, grid, known = self.volumes[1], self.factors.emission.grid, self.emission.optics
+        cell = known.cell if known else cell_of(volume, _CELLS)
+        return BandResponse(volume, self.optodes[0], grid, self.emission, cell)
 
     @cached_property
     def denoised(self) -> Factors:

@@ -188,8 +188,10 @@ BAND_RATIO = _assumed("a band's absorption, by diffusion's ratios", 0.05, "of it
     "From the wavelength that was traced.")
 HALF_BAND = _assumed("half of a filter of unknown width", 6.0, "nm",
     "Its redder part passes more. That is as the square of the change of log μa over this range.")
-DEPTH = _assumed("depth of the light", 1.2, "√mm",
-    "Times the root of blood's μa, the attenuation by 4 mm of soft tissue. It only sets weights.")
+CARRIED_OPTICS = _assumed("optics from a fluorescence scan: each tissue's", 0.1, "log μa, log μs′",
+    "Beyond that fit's own error: water and pigments absorb another share in each band.")
+CARRIED_RIDGE = _assumed("optics from a fluorescence scan: μs′ against μa", 0.15, "log",
+    "In all tissues alike. Steady light barely tells them apart.")
 LOSS_AT_THE_SKIN = _assumed("light lost at the skin, without excitation", 0.05, "log",
     "Its texture, and what lies on it. No ratio cancels that.")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mcfmt.data.emission import Emission
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.data.noise import Noise
@@ -39,6 +40,7 @@ class Physics:
     """
 
     optodes: tuple[Sequence[Any], ...]
+    emission: Emission | None = None  # of luminescence
 
     def __init__(
         self,
@@ -141,6 +143,12 @@ class Scan:
         """For the effects that need a model of the light in the body."""
         assert self.fluorescence
         return self.fluorescence
+
+    @property
+    def luciferase(self) -> Emission:
+        """For the effects that apply only to luminescence."""
+        assert self.physics.emission
+        return self.physics.emission
 
     @property
     def has_excitation(self) -> bool:

@@ -80,6 +80,8 @@ class Jacobian(ForwardModel):
         super().__init__(dtype, [Row(*pair) for pair in self.pairs], self.grid, self.tissue)
 
     def _matvec(self, image: np.ndarray) -> np.ndarray:
+        if self._bands:
+            return self._matmat(image.reshape(-1, 1)).ravel()
         inside = image.ravel()[self._columns]
         data = np.empty(self.shape[0], np.result_type(self.dtype, inside))
         used = _used(inside)
@@ -92,13 +94,17 @@ class Jacobian(ForwardModel):
     def _matmat(self, images: np.ndarray) -> np.ndarray:
         if not self._bands:
             return super()._matmat(images)
-        # A band's own factor is one.
-        inside = self.tissue.ravel()[self._columns, None] * images[self._columns]
+        # The first factor is the same in all bands.
+        inside = self._sources[0, :, None] * images[self._columns]
         used = _used(inside.any(axis=1))
         return (self._detectors[:, used] @ inside[used])[self._detector_of]
 
     def _rmatvec(self, data: np.ndarray) -> np.ndarray:
         image = np.zeros(self.grid.size, np.result_type(self.dtype, data))
+        if self._bands:
+            by_function = np.bincount(self._detector_of, data.ravel(), len(self._detectors))
+            image[self._columns] = by_function @ self._detectors * self._sources[0]
+            return image
         for block in self._blocks:
             seen = block.table(data.ravel().conj()) @ self._detectors[block.detectors]
             image[self._columns] += np.einsum("sv,sv->v", self._sources[block.sources], seen)

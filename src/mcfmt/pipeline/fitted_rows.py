@@ -6,9 +6,10 @@ from itertools import permutations
 import numpy as np
 
 from mcfmt.analysis.checks import Check, fits
+from mcfmt.analysis.checks.depth import check_depth
+from mcfmt.data.emission import without_dye
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import EXACT
-from mcfmt.errors import reworded
 from mcfmt.inference.amounts import Result
 from mcfmt.inference.limits import limits_by_depth
 from mcfmt.inference.posterior import QUANTILES, Posterior
@@ -19,7 +20,6 @@ from mcfmt.scene.anatomy import Anatomy, Optodes
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats, transverse_axes
 
-_WITHOUT_DYE = {"dye": "light", "fluorescence": "light", "yield": "emission"}
 _MOST_PAIRS = 3000
 
 
@@ -69,8 +69,11 @@ def findings_of(
         solved = fit.optical.perturbation.absorption is not None
         checks.append(fits.check_shadow(fit.shadow, solved=solved, dye_known=absorption.is_known))
     if method.luciferase:
-        checks = [Check(*(reworded(text, _WITHOUT_DYE) for text in check)) for check in checks]  # type: ignore[arg-type]
-        levels = [(reworded(what, _WITHOUT_DYE), value) for what, value in levels]
+        checks = [
+            Check(without_dye(name), verdict, without_dye(detail))
+            for name, verdict, detail in [*checks, check_depth(result)]
+        ]
+        levels = [(without_dye(what), value) for what, value in levels]
     return Findings(
         checks=checks,
         wild=wild_rows(result.misfit),

@@ -45,6 +45,7 @@ class Method:
     pooled: bool  # the detectors are patches of skin
     rehearsed: bool = False
     luciferase: Emission | None = None
+    excitation: float | None = None  # its wavelength
 
     def keywords(self, anatomy: Anatomy, optodes: Optodes) -> dict[str, Any]:
         """Those of `posed` that pose the problem."""

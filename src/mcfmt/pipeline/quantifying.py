@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcfmt.analysis.checks import Check, fits
+from mcfmt.data.fitted_optics import FittedOptics
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import ErrorDraws, Measurements, without
 from mcfmt.data.noise import Noise
@@ -16,6 +17,8 @@ from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import FEWEST_TO_SCREEN
 from mcfmt.inference import reference, screening
 from mcfmt.inference.amounts import Result, amounts_in, posed, with_regions
+from mcfmt.inference.effects.known_optics import fitted_optics
+from mcfmt.inference.effects.optics import Optics
 from mcfmt.inference.noise import misfit_of
 from mcfmt.inference.posterior import Posterior
 from mcfmt.inference.priors import USUAL_DYE
@@ -45,6 +48,7 @@ class Fitted(NamedTuple):
     parts: Measurements | None
     findings: str
     posterior: Posterior
+    optics: FittedOptics | None
     mua: Floats | None
 
 
@@ -143,8 +147,9 @@ def fit_scan(
     amounts, cleaned = result.amounts, result.amounts.measurements
     moments = None if result.moments is None else cleaned._with(values=result.moments)
     greens = Factors(*amounts.greens)
+    of_the_body = optics_of(result, method), amounts.mua
     return Fitted(
-        greens, cleaned, result.errors, moments, findings.text(), amounts.posterior, amounts.mua
+        greens, cleaned, result.errors, moments, findings.text(), amounts.posterior, *of_the_body
     )
 
 
@@ -158,3 +163,9 @@ def _fit_dilution(
     found = reference.fit_known(scan, inserts, anatomy.concentration(), own.absorption, scan.seed)
     known = {key: value for key, value in found._asdict().items() if key != "result"}
     return found.result, known | {"region": own.region, "concentration": own.concentration}
+
+
+def optics_of(result: Result, method: Method) -> FittedOptics | None:
+    effect = result.fit.model.find(Optics)
+    wavelength = method.excitation if result.fit.scan.has_excitation else None
+    return fitted_optics(result.fit, effect, wavelength) if effect else None

@@ -94,6 +94,7 @@ def fitting(plan: Plan, method: str) -> Method:
         pooled=plan.pools,
         rehearsed=plan.is_simulated,
         luciferase=plan.emission,
+        excitation=presets.settled(study.wavelengths, study.dye).excitation,
     )
 
 

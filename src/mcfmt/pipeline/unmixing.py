@@ -16,7 +16,7 @@ from mcfmt.inference.unmixing import quantify_each
 from mcfmt.pipeline import fitted_rows
 from mcfmt.pipeline.findings import Findings
 from mcfmt.pipeline.method import Method
-from mcfmt.pipeline.quantifying import Fitted
+from mcfmt.pipeline.quantifying import Fitted, optics_of
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes, Tissue
 from mcfmt.study.schema.amounts import Places
@@ -52,7 +52,8 @@ def unmix_scan(
     brightest = max(results, key=lambda name: results[name].amounts.measurements.values.sum())
     body, text = results[brightest].amounts, _merged(each, brightest).text()
     light_of_all = *_summed(list(results.values())), _stacked(results)
-    return Fitted(Factors(*body.greens), *light_of_all, text, _joined(results), body.mua)
+    of_the_body = optics_of(results[brightest], method), body.mua
+    return Fitted(Factors(*body.greens), *light_of_all, text, _joined(results), *of_the_body)
 
 
 def _merged(each: Mapping[str, Findings], brightest: str) -> Findings:

@@ -243,7 +243,13 @@ class Plan(StudyFile[Study]):
         bands = list(dict.fromkeys(band for band, _ in self.scan("measurements").pairs))
         album = self.study.measurements.living_image and self.rig.album
         widths = album.widths if isinstance(album, LivingAlbum) else {}
-        return luminescence.emission_of(self.study, bands, widths, self._tissues_at)
+        found = luminescence.emission_of(self.study, bands, widths, self._tissues_at)
+        if not (other := self.study.luminescence.optics_from):
+            return found
+        with concerning("luminescence.optics_from"):
+            path = Path("results", other, self.cases[0], self.study.methods[0], "optics.h5")
+            optics = luminescence.optics_in(path, self.first_anatomy, self._tissues_at)
+        return replace(found, optics=optics)
 
     @property
     def first_anatomy(self) -> Anatomy:

@@ -1,7 +1,5 @@
 """What each band of a luminescent scan has of its own: its share, and its absorption."""
 
-from typing import TYPE_CHECKING, cast
-
 import numpy as np
 
 from mcfmt.data.emission import log_blood
@@ -12,9 +10,6 @@ from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import State
 from mcfmt.scene.presets import luciferases
 from mcfmt.scene.vectors import Floats
-
-if TYPE_CHECKING:
-    from mcfmt.inference.luminescence import Luminescence
 
 
 class Spectrum(Effect):
@@ -30,11 +25,8 @@ class Spectrum(Effect):
 
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
-        emission = cast("Luminescence", scan.physics).emission
-        at, logs = emission.wavelengths, log_blood(emission.wavelengths)
-        # Each line's share of the light that its band shows at the skin.
-        weights = emission.shares * np.exp(-priors.DEPTH * np.exp(logs / 2))
-        weights /= weights.sum(axis=1, keepdims=True)
+        emission = scan.luciferase
+        at, logs, weights = emission.wavelengths, log_blood(emission.wavelengths), emission.weights
         self._shares = priors.BAND_SHARE * np.eye(len(weights))
         if emission.preset:
             slopes = luciferases.slopes(emission.preset, at).T * [priors.PEAK, priors.WIDTH]

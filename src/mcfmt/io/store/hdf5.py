@@ -22,7 +22,7 @@ from mcfmt.scene.shapes import Shape, Solid
 FORMAT_VERSION = 1
 KINDS = (
     "simulation", "seeds", "measurements", "reconstruction", "greens", "jacobian", "lcurve",
-    "anatomy", "errors", "posterior",
+    "anatomy", "errors", "posterior", "optics",
 )  # fmt: skip
 FLUENCE, FRACTION = "1/mm^2", "1"
 _MEDIUM = np.dtype([(field.name, "f8") for field in fields(Medium)])

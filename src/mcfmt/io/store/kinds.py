@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mcfmt.data.fitted_optics import FittedOptics
 from mcfmt.data.greens import Factors, Greens
 from mcfmt.data.measurements import ErrorDraws, Measurements
 from mcfmt.data.simulation import Seeds, Simulation
 from mcfmt.inference.posterior import Posterior
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
-from mcfmt.io.store import forward, inverse, posterior, runs
+from mcfmt.io.store import forward, inverse, optics, posterior, runs
 from mcfmt.io.store.hdf5 import KINDS, reading
 from mcfmt.scene.anatomy import Anatomy
 
@@ -25,6 +26,7 @@ _FORMATS: dict[str, tuple[type, Callable[..., None], Callable[..., Any]]] = {
     "jacobian": (Factors, forward.write_factors, forward.read_factors),
     "errors": (ErrorDraws, inverse.write_errors, inverse.read_errors),
     "posterior": (Posterior, posterior.write_posterior, posterior.read_posterior),
+    "optics": (FittedOptics, optics.write_optics, optics.read_optics),
     "lcurve": (LCurve, inverse.write_lcurve, inverse.read_lcurve),
 }
 

@@ -1,5 +1,7 @@
 """What does not go with a study's bioluminescence."""
 
+from pathlib import Path
+
 from mcfmt.data.emission import band_name
 from mcfmt.errors import InputError, concerning
 from mcfmt.scene.presets import absorbers
@@ -30,6 +32,15 @@ def check_luminescence(study: Study) -> None:
     }
     if unfit := [key for key, value in of_fluorescence.items() if value]:
         raise InputError(f"{unfit[0]}: it does not go with luminescence; remove it")
+    if study.reuse and any(Path("results", study.reuse).glob("*/*/greens/source_*.h5")):
+        raise InputError(
+            f"reuse: the photons of {study.reuse} are of fluorescence; for its fitted optics, give "
+            f"luminescence.optics_from: {study.reuse} in its place"
+        )
+    if keys.optics_from and not study.uncertainty.optics:
+        raise InputError(
+            "luminescence.optics_from: it needs uncertain optics; remove uncertain.optics"
+        )
     known = list(map(band_name, keys.spectrum or ()))
     for name in study.bands or ():
         with concerning(f"bands.{name}"):

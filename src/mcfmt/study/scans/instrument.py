@@ -85,6 +85,9 @@ class Instrument:
         """Simulated data, and MCX's functions, are of the optodes as they are told."""
         if self._keys.simulated or self._study.mc2 or not self._keys.fit_pose:
             return self._told
+        is_photographed = self._keys.living_image and not self._keys.living_image.box
+        if self._study.luminescence and self._keys.cameras and not is_photographed:
+            return self._told  # a spot's steep sides would pass for the body's outline
         return self._told.then(self._by_frames() if self._keys.cameras else self._by_contacts())
 
     def _by_frames(self) -> Pose:

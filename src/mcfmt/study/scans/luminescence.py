@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from mcfmt.data.emission import OPEN, Emission, Line, band_name, lines_of
+from mcfmt.data.fitted_optics import FittedOptics
 from mcfmt.data.measurements import Channels
+from mcfmt.digest import digest_of
 from mcfmt.errors import InputError, concerning
-from mcfmt.scene.anatomy import Tissue
+from mcfmt.io.store.optics import read_optics
+from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.scene.presets import luciferases
 from mcfmt.study.schema.luminescence import Luminescence
 from mcfmt.study.schema.study import Study
@@ -70,3 +74,26 @@ def _lines(keys: Luminescence, band: str, width: float, may_group: bool) -> list
         return [Line(band, *each) for each in passed.items()]
     at = np.add.outer(list(passed), offsets).ravel()
     return lines_of(band, at, np.repeat(list(passed.values()), _SAMPLES) / _SAMPLES)
+
+
+def optics_in(
+    path: Path, anatomy: Anatomy, tissues: Callable[[float, str], Sequence[Tissue]]
+) -> FittedOptics:
+    """Another study's, as changes from this one's `tissues` at their wavelength."""
+    if not path.is_file():
+        raise InputError(
+            f"there is no {path}; run that study first, with `amounts`, in this folder"
+        )
+    known = read_optics(path)
+    if not known.wavelength:
+        raise InputError(
+            f"{path} was fitted without a measured excitation, or without `wavelengths`; name a "
+            "study that has both, or remove the key"
+        )
+    if known.body != digest_of(anatomy.labels, anatomy.grid):
+        raise InputError(f"{path} is of another anatomy; give both the same, or remove the key")
+    own, labels = tissues(known.wavelength, ""), np.unique(anatomy.labels[anatomy.labels > 0])
+    stated = np.array([(own[k - 1].emission.mua, own[k - 1].emission.musp) for k in labels])
+    mean = known.mean.copy()
+    mean[: stated.size] += np.log(known.stated.clip(1e-6) / stated.clip(1e-6)).ravel()
+    return replace(known, mean=mean, stated=stated)

@@ -5,12 +5,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from mcfmt.data.emission import log_blood
+from mcfmt.data.emission import escaping
 from mcfmt.errors import InputError
-from mcfmt.inference.priors import DEPTH
 from mcfmt.scene.presets import absorbers, luciferases
 from mcfmt.scene.vectors import Floats
-from mcfmt.study.schema.base import Positive, Section
+from mcfmt.study.schema.base import FolderName, Positive, Section
 from mcfmt.study.schema.body import Nanometres
 
 _ROUNDING = 0.01  # of the shares' sum
@@ -24,6 +23,9 @@ class Luminescence(Section):
     width: Annotated[Positive, Field(le=200)] | None = None
     """That of each filter, in nm. By default it is as Living Image states it, or 20 for a `preset`.
     Otherwise a band is taken to have one wavelength, and the intervals allow for that."""
+    optics_from: FolderName | None = None
+    """A fluorescence study in this working folder, of the same anatomy, that has been run. The
+    optics that it fitted to each case serve the case of the same name."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -47,6 +49,5 @@ class Luminescence(Section):
     def traced(self) -> float:
         """The wavelength of the photons: near the mean of the light that leaves a mouse."""
         wavelengths, shares = self.sampled()
-        leaving = shares * np.exp(-DEPTH * np.exp(log_blood(wavelengths) / 2))
-        mean = np.average(wavelengths, weights=leaving)
+        mean = np.average(wavelengths, weights=shares * escaping(wavelengths))
         return float(wavelengths[np.abs(wavelengths - mean).argmin()])
