@@ -1,14 +1,20 @@
+import re
+from dataclasses import replace
+
 import glowing_slab as slab
 import numpy as np
 import pytest
 
 import mcfmt
+from mcfmt.analysis.checks.depth import check_depth
 from mcfmt.inference.amounts import amounts_in, posed
+from mcfmt.inference.effects.known_optics import fitted_optics
+from mcfmt.inference.effects.optics import Optics
 
 REGIONS = {"lesion": mcfmt.Sphere((7, 7, 4), 3)}
 
 
-def scan_of(bands=tuple(slab.SPECTRUM)):
+def scan_of(bands=tuple(slab.SPECTRUM), optics=None):
     return posed(
         slab.factors(),
         slab.scan(bands),
@@ -16,7 +22,7 @@ def scan_of(bands=tuple(slab.SPECTRUM)):
         sources=[],
         detectors=slab.DETECTORS,
         uncertain=mcfmt.Uncertain(optics=0.5, leakage=False),
-        luciferase=slab.emission(bands),
+        luciferase=replace(slab.emission(bands), optics=optics),
     )
 
 
@@ -76,3 +82,26 @@ def test_several_images_at_once_give_what_each_does(scan):
     images = np.random.default_rng(0).random((3, scan.forward.grid.size))
     each = np.transpose([scan.forward @ image for image in images])
     assert scan.forward._of_each(images) == pytest.approx(each)
+
+
+def test_one_band_has_a_wider_interval_and_is_told_what_a_second_would_gain(result):
+    one = scan_of(("620",))
+    alone = amounts_in(one, one.data, REGIONS, 0)
+    found, several = (each.amounts.regions["lesion"] for each in (alone, result))
+    assert found.low < slab.FLUX < found.high
+    assert found.high / found.low > 1.5 * several.high / several.low
+    assert check_depth(result).verdict == "ok"
+    _, verdict, detail = check_depth(alone)
+    now, then = map(int, re.search(r"660 nm.* from ±(\d+)% to ±(\d+)%", detail).groups())
+    assert verdict == "warn"
+    assert then < 0.75 * now
+
+
+def test_another_scans_optics_narrow_what_one_band_leaves_open(result):
+    known = fitted_optics(result.fit, result.fit.model.find(Optics), 750)
+    mean = np.append(np.log([1.7, 0.85]), np.zeros(len(known.mean) - 2))
+    known = replace(known, mean=mean, root=0.03 * np.eye(len(mean)))
+    informed = scan_of(("620",), optics=known)
+    found = amounts_in(informed, informed.data, REGIONS, 0).amounts.regions["lesion"]
+    assert found.amount == pytest.approx(slab.FLUX, rel=0.2)
+    assert found.low < slab.FLUX < found.high < 3 * found.low
