@@ -21,8 +21,8 @@ def concerning(subject: object) -> Iterator[None]:
 
 
 def reworded(text: str, words: Mapping[str, str]) -> str:
-    """With other words in place of these, but for those in a file's name or in quotes."""
-    pattern = rf"(?<![\w./'-])({'|'.join(words)})(?=s?(?![\w'-]|\.\w|/[^d]))"
+    """With other words in place of these, but for those in quotes or within a name."""
+    pattern = rf"(?<![\w'“])({'|'.join(words)})(?=s?\b)"
     return re.sub(pattern, lambda found: words[found[1]], text)
 
 

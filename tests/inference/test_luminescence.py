@@ -84,6 +84,7 @@ def test_several_images_at_once_give_what_each_does(scan):
     assert scan.forward._of_each(images) == pytest.approx(each)
 
 
+@pytest.mark.slow
 def test_one_band_has_a_wider_interval_and_is_told_what_a_second_would_gain(result):
     one = scan_of(("620",))
     alone = amounts_in(one, one.data, REGIONS, 0)

@@ -206,6 +206,7 @@ rule checks:
             "is_calibrated",
             "study.methods",
             "study.mc2",
+            "study.luminescence",
             poses=derived.pose_checks,
             reference_poses=derived.reference_pose_checks,
             scorings=derived.scorings_without_amounts,

@@ -71,6 +71,7 @@ rule absorption_figure:
             "region",
             ignored=lambda plan, method: derived.fitting(plan, method).ignored,
             title=lambda plan, case: f"{study.name}, {case}",
+            traced=lambda plan: study.luminescence and study.luminescence.traced,
         ),
     script:
         "../scripts/absorption_figure.py"

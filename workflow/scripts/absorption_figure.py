@@ -7,4 +7,4 @@ from mcfmt.report.dye_image import read_map
 with running(snakemake) as job:
     used, (mua, _) = job.settings, job.load("mua", lambda path: read_map(Path(path)))
     anatomy = job.load("anatomy").without(used.ignored)
-    job.save(draw_absorption(anatomy, mua, used.region, used.title))
+    job.save(draw_absorption(anatomy, mua, used.region, used.title, used.traced))

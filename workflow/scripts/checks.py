@@ -29,4 +29,6 @@ with running(snakemake) as job:
     if used.mc2:
         untested = Check("photons", "untested", "MCX's files lack their noise")
         further += [((case, "mc"), [untested]) for case in used.cases]
-    job.save(*tabulate_checks(used.poses, findings, further, len(used.methods)))
+    job.save(
+        *tabulate_checks(used.poses, findings, further, len(used.methods), bool(used.luminescence))
+    )

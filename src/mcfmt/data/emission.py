@@ -20,6 +20,8 @@ _WORDS = {
     "yield": "emission",
     "dye": "light",
     "fluorescence": "light",
+    "Source–detector pairs": "Readings",
+    "sources and detectors": "detectors",
     "at the excitation": "at the wavelength that was traced",
     "at excitation": "at the wavelength that was traced",
 }

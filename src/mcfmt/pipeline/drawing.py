@@ -12,6 +12,7 @@ import numpy as np
 from mcfmt.analysis.checks.outline import Sighting
 from mcfmt.analysis.quantify import centroid
 from mcfmt.analysis.scores import Scored
+from mcfmt.data.emission import without_dye
 from mcfmt.data.greens import Factors
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.tikhonov import BLIND_BELOW
@@ -140,12 +141,14 @@ def draw_image(
 
 
 def beside_deviation(scored: Scored, deviation: Floats, study: str) -> Figure:
-    fields = {"yield": scored.result.image, "its standard deviation": deviation}
+    worded = without_dye if scored.result.luminescent else str
+    fields = {worded("yield"): scored.result.image, "its standard deviation": deviation}
+    subject = worded(f"the dye above the background, from {_origin(scored)}")
     return figures.slices.side_by_side(
         {name: _in_body(scored, values) for name, values in fields.items()},
         _foci(scored)[0],
         label=scored.result._quantity,
-        title=f"{study}, {scored.case}: the dye above the background, from {_origin(scored)}",
+        title=f"{study}, {scored.case}: {subject}",
     )
 
 
@@ -206,8 +209,10 @@ def draw_body(
     )
 
 
-def draw_absorption(anatomy: Anatomy, fitted: Floats, grid: Grid, title: str) -> Figure:
-    """`fitted` is μa at the excitation, as a mean over the tissue in each bin of `grid`."""
+def draw_absorption(
+    anatomy: Anatomy, fitted: Floats, grid: Grid, title: str, traced: float | None
+) -> Figure:
+    """`fitted` is μa at the excitation, or where luminescence was `traced`, as a mean over the tissue in each bin of `grid`."""
     tissue = integrate(anatomy.labels > 0, anatomy.grid, grid)
     table = np.array([0.0, *(each.excitation.mua for each in anatomy.tissues)])
     stated = per_tissue(integrate(table[anatomy.labels], anatomy.grid, grid), tissue)
@@ -215,7 +220,8 @@ def draw_absorption(anatomy: Anatomy, fitted: Floats, grid: Grid, title: str) ->
         figures.slices.Field.on(grid, np.where(stated > 0, values, np.nan))
         for values in (stated, fitted)
     )
-    title = f"{title}: absorption at the excitation, as stated and as fitted to the scan"
+    at = f"{traced:g} nm" if traced else "the excitation"
+    title = f"{title}: absorption at {at}, as stated and as fitted to the scan"
     return figures.absorption.stated_and_fitted(anatomy, *fields, title=title)
 
 

@@ -189,6 +189,7 @@ def tabulate_checks(
     found: Sequence[tuple[Subject, Findings]],
     further: Sequence[tuple[Subject, list[Check]]],
     methods: int,
+    luminescent: bool = False,
 ) -> tuple[Table, Table]:
     each = [*((subject, findings.checks) for subject, findings in found), *further]
 
@@ -200,5 +201,7 @@ def tabulate_checks(
                 for name, verdict, text in without_symptoms(own, checks):
                     yield case, name, verdict, prefix + text
 
-    wild = ("case", "method", "source", "detector", "measured_over_predicted")
-    return Table.of(("case", *Check._fields), rows()), Table(wild, _gathered(found, "wild"))
+    first = "band" if luminescent else "source"
+    columns = ("case", "method", first, "detector", "measured_over_predicted")
+    wild = Table.of(columns, (tuple(row.values()) for row in _gathered(found, "wild")))
+    return Table.of(("case", *Check._fields), rows()), wild

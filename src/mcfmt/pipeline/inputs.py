@@ -83,5 +83,5 @@ def simulate_scan(
 
 def store_scan(data: Measurements, table_name: str) -> tuple[Measurements, Table]:
     warn_of_left_out(data, f"see tables/{table_name}")
-    rows = [{"source": s, "detector": d, "reason": reason} for (s, d), reason in data.left_out]
-    return data, Table(("source", "detector", "reason"), rows)
+    columns = "band" if data.luminescent else "source", "detector", "reason"
+    return data, Table.of(columns, [(*pair, reason) for pair, reason in data.left_out])

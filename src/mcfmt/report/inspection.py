@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mcfmt.inverse.lcurve import choose
-from mcfmt.io.store import forward, inverse, posterior, runs
+from mcfmt.io.store import forward, inverse, optics, posterior, runs
 from mcfmt.io.store.hdf5 import KINDS, attributes, reading
 from mcfmt.report.figures import curves, slices
 from mcfmt.report.figures.slices import Field
@@ -52,16 +52,18 @@ def picture(path: Path) -> Figure:
             return _light(greens.grid, total, "Σ G", f"{title}, modelled")
         case "jacobian":
             excitation, emission = forward.read_factors(path)
-            product = excitation.values.sum(axis=0) * emission.values.sum(axis=0)
+            lit = excitation.values.sum(axis=0) if excitation.names else 1
+            product = lit * emission.values.sum(axis=0)
             return _light(
                 excitation.grid, {"all pairs": product}, "Σ Gs·Gd (1/mm²)", f"{title}, modelled"
             )
         case "reconstruction":
             result = inverse.read_reconstruction(path)
             field = Field.on(result.grid, np.where(result.tissue > 0, result.image, np.nan))
-            label = f"yield ({'1/mm' if result.calibrated else 'arbitrary units'})"
             title += f" from {data_label(result.simulated)}"
-            return slices.side_by_side({"yield": field}, field.peak(), label=label, title=title)
+            return slices.side_by_side(
+                {"yield": field}, field.peak(), label=result._quantity, title=title
+            )
         case "measurements":
             data = inverse.read_measurements(path)
             return curves.pair_table(
@@ -72,6 +74,14 @@ def picture(path: Path) -> Figure:
             axes = figure.subplots()
             axes.semilogy(inverse.read_errors(path).values.std(axis=0), ".")
             axes.set(xlabel="pair", ylabel="standard deviation of the draws")
+            return figure
+        case "optics":
+            figure, fitted = new_figure(7, 3.5, title), optics.read_optics(path)
+            axes, errors = figure.subplots(), np.linalg.norm(fitted.root, axis=1)
+            axes.errorbar(range(len(errors)), fitted.mean, errors, fmt=".", elinewidth=0.3)
+            axes.set(
+                xlabel="each tissue's log μa and log μs′, then the field's modes", ylabel="change"
+            )
             return figure
         case "posterior":
             figure = new_figure(7, 3.5, title)

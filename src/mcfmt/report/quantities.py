@@ -17,6 +17,7 @@ class Quantity(NamedTuple):
     column: str
     prefix: str  # of the columns of its interval
     may_be_zero: bool = True
+    of: str = "dye"
 
     @property
     def label(self) -> str:
@@ -34,7 +35,7 @@ def quantities_in(rows: Sequence[Mapping[str, Any]], calibrated: bool) -> list[Q
     unit = "mm²" if calibrated else "arbitrary units"
     amount = Quantity("∫ yield dV", unit, "amount", "")
     if rows and rows[0].get("unit"):  # only luminescence states it
-        amount = Quantity("emission", rows[0]["unit"], "amount", "")
+        amount = Quantity("emission", rows[0]["unit"], "amount", "", of="light")
     elif all(math.isfinite(number_in(row, "pmol")) for row in rows):
         amount = Quantity("dye", "pmol", "pmol", "pmol_")
     lifetime = Quantity("lifetime", "ns", "lifetime_ns", "lifetime_ns_", may_be_zero=False)

@@ -48,6 +48,7 @@ _LUMINESCENT = Layout(
         ),
     }
 )
+_OF_BANDS = {"source": "band", "fluorescence": "light"}
 _PAIRS = Layout(
     {**_LAYOUT.columns, "fluorescence": replace(_LAYOUT.columns["fluorescence"], required=False)}
 )
@@ -60,9 +61,8 @@ def read_band_table(path: Path, *, all_commented: bool, calibrated: bool) -> Cha
             path, all_commented=all_commented, calibrated=calibrated, layout=_LUMINESCENT
         )
     except InputError as error:
-        raise InputError(
-            reworded(str(error), {"source": "band", "fluorescence": "light"})
-        ) from None
+        head, name, rest = str(error).rpartition(str(path))
+        raise InputError(head + name + reworded(rest, _OF_BANDS)) from None
 
 
 def read_scan_table(

@@ -16,7 +16,8 @@ Rows = Sequence[dict[str, Any]]
 
 def intervals(rows: Rows, *, study: str, calibrated: bool) -> Figure:
     """`rows` are those of the table of amounts."""
-    title = f"{study}: dye above the background, from {rows[0]['data']} data"
+    what = quantities_in(rows, calibrated)[0].of
+    title = f"{study}: {what} above the background, from {rows[0]['data']} data"
     figure = new_figure(7.5, 2 + 0.32 * min(len(rows), 100), title)
     quantities, places = quantities_in(rows, calibrated), np.arange(len(rows))
     panels = figure.subplots(1, len(quantities), sharey=True, squeeze=False)[0]

@@ -85,7 +85,10 @@ def body_and_optodes(
             axes.set_xlim(*frame.edges(across)[[0, -1]] + margin)
             axes.set_ylim(*frame.edges(up)[[0, -1]] + margin)
     _draw_scale(panels[1, 0], "white" if scan else "black")
-    keys = list(_keys(anatomy, inner if scan else None, bool(regions), bool(panels[0, 0].patches)))
+    keys: list[Artist] = [
+        Line2D([], [], linestyle="", markersize=4, label=f"{k}s", **_MARKS[k]) for k in optodes
+    ]
+    keys += _keys(anatomy, inner if scan else None, bool(regions), bool(panels[0, 0].patches))
     figure.legend(handles=keys, loc="outside right upper", frameon=False, fontsize=9)
     return figure
 
@@ -199,9 +202,7 @@ def _draw_scale(axes: Axes, colour: str) -> None:
 def _keys(
     anatomy: Anatomy, outlined: Sequence[int] | None, has_regions: bool, has_box: bool
 ) -> Iterator[Artist]:
-    """The legend. Without any `outlined`, tissues are filled."""
-    for role, mark in _MARKS.items():
-        yield Line2D([], [], linestyle="", markersize=4, label=f"{role}s", **mark)
+    """The legend, after the optodes. Without any `outlined`, tissues are filled."""
     if has_regions:
         yield Line2D([], [], label="regions", **_REGION)
     if has_box:

@@ -63,6 +63,7 @@ class Answer(NamedTuple):
         return list(dict.fromkeys(line.region for line in self.lines))
 
     def in_words(self) -> Iterator[str]:
+        what = self.columns[0].quantity.of
         for line in self.lines:
             found, *further = (
                 f"{column.quantity.name} " * bool(k)
@@ -74,7 +75,9 @@ class Answer(NamedTuple):
             if line.verdict == "fail":
                 found, further = f"the scan failed its checks, so do not use its {found}", []
             elif line.least:
-                found = f"no dye detected above the background, {found}; the limit is {line.least}"
+                found = (
+                    f"no {what} detected above the background, {found}; the limit is {line.least}"
+                )
             yield f"{', '.join(line.names)}: {'; '.join([found, *further])}"
 
 

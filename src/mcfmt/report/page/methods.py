@@ -10,10 +10,13 @@ from typing import Any
 
 import mcfmt
 from mcfmt.analysis.checks.fits import SOLVED
+from mcfmt.data.emission import without_dye
 from mcfmt.report.page.verdicts import failures
 from mcfmt.report.stored_tables import Row
+from mcfmt.scene.presets import luciferases
 from mcfmt.study import presets
 from mcfmt.study.plan import Plan, StudyFile
+from mcfmt.study.schema.luminescence import Luminescence
 from mcfmt.study.schema.study import Study
 from mcfmt.transport.kernel import PHYSICS_VERSION
 
@@ -74,7 +77,8 @@ def account_of(plan: StudyFile[Any]) -> Account:
     files = min(scans) if len(scans) == 1 else f"{len(scans)} files"
     is_simulated = plan.is_simulated or plan.study.synthetic
     origin = simulated if is_simulated else f"Measured data, from {files}."
-    return Account(origin, is_simulated, tuple(_tomography(plan, is_simulated)))
+    worded = without_dye if plan.study.luminescence else str
+    return Account(origin, is_simulated, tuple(map(worded, _tomography(plan, is_simulated))))
 
 
 def _listed(words: Iterable[str]) -> str:
@@ -92,9 +96,15 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
     studies = [own.study for own in plans]
     scans = f"{len(plans)} scans" if plans[1:] else "one scan"
     sources, detectors = (_span(len(p.optodes[r]) for p in plans) for r in ("source", "detector"))
+    what, given = "fluorescence yield", f"{sources} sources"
+    if plan.study.luminescence:
+        what, given = (
+            "bioluminescence",
+            f"{_span(len(p.emission.bands) for p in plans if p.emission)} bands",
+        )
     yield (
-        f"The fluorescence yield was reconstructed from {scans}"
-        f"{' of simulated data' * is_simulated}, with {sources} sources and {detectors} "
+        f"The {what} was reconstructed from {scans}"
+        f"{' of simulated data' * is_simulated}, with {given} and {detectors} "
         f"detectors{' taken from camera frames' * bool(studies[0].measurements.cameras)}."
     )
     if count := sum(bool(study.measurements.baseline) for study in studies):
@@ -107,6 +117,8 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
         yield f"The instrument was registered rigidly to the anatomy{some}."
     yield from _light(plan.study, _span(own.grid.voxel for own in plans))
     yield from _presets(plan.study)
+    if keys := plan.study.luminescence:
+        yield from _luminescence(keys)
     if dyes := plan.study.dyes:
         yield (
             f"Each pair's light was split among {len(dyes)} dyes of stated lifetime or spectrum, "
@@ -140,6 +152,19 @@ def _presets(study: Study) -> Iterator[str]:
     if used := {tissue.preset for layer in layers for tissue in layer.values() if tissue.preset}:
         papers = "[@organs][@digimouse]" + "[@brain]" * ("brain" in used)
         yield f"The optics of {_listed(sorted(used))} were based on published values {papers}."
+
+
+def _luminescence(keys: Luminescence) -> Iterator[str]:
+    yield (
+        f"The functions were traced at {keys.traced:g} nm, and carried to each band by ratios from "
+        "the diffusion equation. The tissues' spectra were tied by their blood, its saturation and "
+        "a power law of scattering."
+    )
+    if keys.preset:
+        peak = luciferases.PEAKS[keys.preset][0]
+        yield f"The emission was taken as a Gaussian in photon energy, with its peak at {peak} nm."
+    if keys.optics_from:
+        yield "The optics started from those that the animal's excitation scan had shown."
 
 
 def _image(study: Study, plans: Sequence[Plan], voxel: str) -> Iterator[str]:

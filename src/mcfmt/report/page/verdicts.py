@@ -22,6 +22,8 @@ _QUESTIONS = {
     "convergence": "Did the fits converge?",
     "photons": "Were enough photons traced?",
     "other dye": "Is there dye outside the regions?",
+    "other light": "Is light made outside the regions?",
+    "depth": "Do the bands tell how deep the light is made?",
     "self-absorption": "Is the dye dilute enough to be measured?",
 }
 _MOST_DETAILS = 4  # or a cohort's doubts would push its image screens away
