@@ -16,6 +16,7 @@ from mcfmt.scene.vectors import Floats
 
 OPEN = "open"  # the band of a scan without a filter
 _WORDS = {
+    "∫ yield dV in mm²": "emission",
     "∫ yield dV": "emission",
     "yield": "emission",
     "dye": "light",

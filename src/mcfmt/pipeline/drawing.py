@@ -212,7 +212,8 @@ def draw_body(
 def draw_absorption(
     anatomy: Anatomy, fitted: Floats, grid: Grid, title: str, traced: float | None
 ) -> Figure:
-    """`fitted` is μa at the excitation, or where luminescence was `traced`, as a mean over the tissue in each bin of `grid`."""
+    """`fitted` is μa at the excitation, or where luminescence was `traced`, as a mean over the
+    tissue in each bin of `grid`."""
     tissue = integrate(anatomy.labels > 0, anatomy.grid, grid)
     table = np.array([0.0, *(each.excitation.mua for each in anatomy.tissues)])
     stated = per_tissue(integrate(table[anatomy.labels], anatomy.grid, grid), tissue)
