@@ -42,7 +42,7 @@ def once_each() -> Callable[[logging.LogRecord], bool]:
 
     def is_first(record: logging.LogRecord) -> bool:
         seen[record.getMessage()] += 1
-        return record.levelno < logging.WARNING or seen[record.getMessage()] == 1
+        return seen[record.getMessage()] == 1
 
     return is_first
 

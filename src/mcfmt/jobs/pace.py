@@ -38,10 +38,11 @@ class History:
             self._ratios = json.loads(self._path.read_bytes())
 
     def corrected(self, rule: str, cost: Cost) -> Cost:
-        """By the job of the nearest size, unless that is far off."""
+        """By the job of the nearest size, which counts for less the more it differs."""
         known, size = self._ratios.get(rule, {}), round(math.log2(cost.seconds))
-        ratios = (known.get(str(size + step)) for step in (0, 1, -1, 2, -2))
-        return cost._replace(seconds=cost.seconds * next(filter(None, ratios), 1))
+        steps = (step for step in (0, 1, -1, 2, -2) if str(size + step) in known)
+        ratio = next((known[str(size + step)] ** (1 / (1 + abs(step))) for step in steps), 1)
+        return cost._replace(seconds=cost.seconds * ratio)
 
     def add(self, rule: str, modelled: float, measured: float) -> None:
         known, size = self._ratios.setdefault(rule, {}), str(round(math.log2(modelled)))
@@ -95,7 +96,9 @@ class Pace:
         took = sum(sum(rule.took) for rule in alike)
         expected = sum(rule.expected * len(rule.took) for rule in alike)
         for rule in self._rules.values():
-            each = rule.expected * (took + _TRUSTED) / (expected + _TRUSTED)
+            # A few short jobs say little of a long one.
+            trusted = max(_TRUSTED, rule.expected)
+            each = rule.expected * (took + trusted) / (expected + trusted)
             each = median(rule.took) if rule.took else each
             spent = [now - start for own, start in self._running.values() if own is rule]
             # A job that is overdue is given a third as long again.

@@ -100,7 +100,7 @@ class Slicer:
         self.longest = int(np.argmax(self._box[1] - self._box[0]))
 
     def panel(self, normal: int) -> "Panel":
-        across, up = (axis for axis in range(3) if axis != normal)
+        across, up = sorted({0, 1, 2} - {normal}, key=lambda axis: (axis != self.longest, axis))
         low, high = self._box
         pixel = float(max((high - low)[[across, up]]) / _PIXELS)
         x, y = np.meshgrid(*(np.arange(low[k] + pixel / 2, high[k], pixel) for k in (across, up)))
@@ -159,7 +159,9 @@ def draw_gallery(
         image, anatomy = files[case]
         slicer = Slicer(read_map(Path(image))[0], kinds.read(anatomy), cases[case])
         if len(places) == 1 and not keys.across:
-            columns = [f"{'xyz'[k]} = {slicer.centre[k]:z.1f} mm" for k in range(3)]
+            columns = [
+                f"{'xyz'[k]} = {slicer.centre[k]:z.1f} mm".replace("-", "−") for k in range(3)
+            ]
             cells = [gallery.Cell(0, k, "", slicer.panel(k)) for k in range(3)]
         else:
             normal = slicer.longest if normal is None else normal
