@@ -58,10 +58,10 @@ def test_it_draws_the_dye_in_slices_in_3d_and_on_paper(page):
     before = still.get_attribute("src")
     page.mouse.move(box["x"] + 40, box["y"] + 100)
     page.mouse.down()
-    page.mouse.move(box["x"] + 140, box["y"] + 120, steps=2)
+    page.mouse.move(box["x"] + 140, box["y"] + 100, steps=2)
     page.mouse.up()
     expect(still).not_to_have_attribute("src", before)
-    assert page.evaluate("body.layout.scene.camera.eye.x != body.layout.scene.camera.eye.y")
+    assert page.evaluate("view.camera.eye.x != view.camera.eye.y")
 
     assert page.pdf().startswith(b"%PDF")
     page.emulate_media(media="print")

@@ -138,7 +138,7 @@ function surface(block, level, colour, opacity) {
   }];
 }
 
-function bodyPlot({ scene, image, optode, least, top }) {
+function bodyPlot({ scene, image, optode, camera, least, top }) {
   const optodes = Object.entries(OPTODES).map(([role, [color, symbol]]) => {
     const own = scene.optodes.filter((row) => row[0] === role), column = (k) => own.map((row) => row[k]);
     return {
@@ -154,7 +154,7 @@ function bodyPlot({ scene, image, optode, least, top }) {
     ...marked(optode, "scatter3d", [0, 1, 2]),
   ];
   return [traces, {
-    margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, uirevision: "kept",
-    scene: { aspectmode: "data", xaxis: axis("x"), yaxis: axis("y"), zaxis: axis("z"), camera: { eye: { x: 1.7, y: 1.7, z: 0.9 } } },
+    margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false,
+    scene: { aspectmode: "data", xaxis: axis("x"), yaxis: axis("y"), zaxis: axis("z"), camera: structuredClone(camera) },
   }];
 }

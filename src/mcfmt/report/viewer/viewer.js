@@ -1,5 +1,8 @@
 // The viewer's state, and what changes it. `zooms` has each slice's ranges, if it is zoomed.
-const view = { scene: null, image: null, point: null, optode: null, zooms: [], least: 0, top: 1, outlined: true };
+const view = {
+  scene: null, image: null, point: null, optode: null, zooms: [], least: 0, top: 1, outlined: true,
+  camera: { eye: { x: 1.7, y: 1.7, z: 0.9 } },
+};
 const PLOTTING = {
   displayModeBar: false, responsive: true, scrollZoom: false, doubleClick: false, doubleClickDelay: 400, showTips: false,
 };
@@ -48,8 +51,15 @@ function pictureBody() {
   clearTimeout(resting);
   resting = setTimeout(async () => {
     const { clientWidth: width, clientHeight: height } = byId("body");
-    if (width) byId("body-on-paper").src = await Plotly.toImage(byId("body"), { width, height, scale: 2 });
+    const [data, layout] = bodyPlot(view);
+    if (width) byId("body-on-paper").src = await Plotly.toImage({ data, layout }, { width, height, scale: 2 });
   }, 500);
+}
+
+// Once it has been drawn again, the plot's own layout no longer follows its camera.
+function turned(change) {
+  view.camera = change["scene.camera"] ?? view.camera;
+  pictureBody();
 }
 
 const HAS_WEBGL = Boolean(document.createElement("canvas").getContext("webgl"));
@@ -165,7 +175,7 @@ function listen() {
     readControls();
     drawSlices();
   });
-  if (HAS_WEBGL) byId("body").on("plotly_relayout", pictureBody);
+  if (HAS_WEBGL) byId("body").on("plotly_relayout", turned);
   else byId("body").parentElement.textContent = "The body in 3-D needs WebGL, which this browser lacks.";
   addEventListener("beforeprint", fitToPaper);
 }
