@@ -103,6 +103,17 @@ def write_animal(seed: int, folder: Path) -> None:
     (folder / "truth.json").write_text(json.dumps({"glow": regions}, indent=1))
 
 
+def _of_one_band(folder: Path, band: int) -> str:
+    """Write the study of this band alone, which takes the photons of the whole scan's."""
+    name, (header, *rows) = f"glow{band}", (folder / "glow.csv").read_text("utf-8").splitlines()
+    rows = [row for row in rows if row.split(",")[1] == str(band)]
+    (folder / f"{name}.csv").write_text("\n".join([header, *rows]), "utf-8")
+    study = yaml.safe_load((folder / "glow.yaml").read_text()) | {"name": name, "reuse": "glow"}
+    study["measurements"]["file"] = f"{name}.csv"
+    (folder / f"{name}.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    return name
+
+
 def _seconds_of_children() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
@@ -112,13 +123,14 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
     if not (folder / "truth.json").exists():
         write_animal(seed, folder)
     truth, start = json.loads((folder / "truth.json").read_text())["glow"], _seconds_of_children()
-    command = ["run", "glow.yaml", "--cores", "1", "--until", "amount_tables"]
+    name = _of_one_band(folder, options.band) if options.band else "glow"
+    command = ["run", f"{name}.yaml", "--cores", "1", "--until", "amount_tables"]
     done = subprocess.run(
         [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
     )
     if done.returncode:
         sys.exit(f"{folder}: {done.stderr.decode()}")
-    with (folder / "results/glow/tables/amounts.csv").open(encoding="utf-8-sig") as table:
+    with (folder / f"results/{name}/tables/amounts.csv").open(encoding="utf-8-sig") as table:
         for row in csv.DictReader(table):
             true, found = truth[row["region"]], [float(row[f"{axis}_mm"]) for axis in "xyz"]
             rows.append(
@@ -144,6 +156,7 @@ def _beside(rows: list[dict]) -> Iterator[str]:
 
 def main() -> None:
     parser = parser_for(__doc__, first=201, bodies=10, out="results/glowing_animals")
+    parser.add_argument("--band", type=int, help="use only this one, after a run without")
     rows = rows_of_all(rows_of, COLUMNS, parser.parse_args())
     print(*summary(rows), *_beside(rows), sep="\n")
 

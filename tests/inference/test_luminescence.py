@@ -8,7 +8,7 @@ import pytest
 import mcfmt
 from mcfmt.analysis.checks.depth import check_depth
 from mcfmt.inference.amounts import amounts_in, posed
-from mcfmt.inference.effects.known_optics import fitted_optics
+from mcfmt.inference.effects.blood import fitted_optics
 from mcfmt.inference.effects.optics import Optics
 
 REGIONS = {"lesion": mcfmt.Sphere((7, 7, 4), 3)}

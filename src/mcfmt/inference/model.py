@@ -15,8 +15,8 @@ from typing import TypeVar
 
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.effects.background import Background
+from mcfmt.inference.effects.blood import Blood
 from mcfmt.inference.effects.gains import Gains
-from mcfmt.inference.effects.known_optics import KnownOptics
 from mcfmt.inference.effects.leakage import Leakage
 from mcfmt.inference.effects.model_error import ModelError
 from mcfmt.inference.effects.near_field import NearField
@@ -43,7 +43,7 @@ EFFECTS: list[type[Effect]] = [
     NearField,  # light that is not yet diffuse
     Gains,  # each optode's contact
     Optics,  # μa and μs′: by tissue, within tissues, and the organs' places
-    KnownOptics,  # those that another scan has fitted
+    Blood,  # what bioluminescence knows of them beforehand
     Shifts,  # each optode's place
     Registration,  # the optodes' places as a whole
     Skin,  # the surface's loss

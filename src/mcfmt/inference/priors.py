@@ -170,6 +170,8 @@ WILD_EXCITATION = _tuned("wild excitation: least residual", 2, "factor",
     "A threshold. The noise of the modelled excitation has long tails.")
 
 # Bioluminescence
+SHARED_BLOOD = _tuned("blood, in all tissues alike", 0.8, "of uncertain.optics",
+    "Without excitation, one band rests on this prior. Errors of tissues do not average out.")
 SHARED_SATURATION = _assumed("blood's saturation, in all tissues alike", 0.08, "absolute",
     "Anaesthesia and the gas that is breathed change it.")
 SATURATION = _assumed("blood's saturation in a tissue", 0.06, "absolute",

@@ -17,7 +17,7 @@ from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import FEWEST_TO_SCREEN
 from mcfmt.inference import reference, screening
 from mcfmt.inference.amounts import Result, amounts_in, posed, with_regions
-from mcfmt.inference.effects.known_optics import fitted_optics
+from mcfmt.inference.effects.blood import fitted_optics
 from mcfmt.inference.effects.optics import Optics
 from mcfmt.inference.noise import misfit_of
 from mcfmt.inference.posterior import Posterior

@@ -25,6 +25,7 @@ NAMES = [
     "tissue",
     "name",
     "source",
+    "band",
     "detector",
 ]
 

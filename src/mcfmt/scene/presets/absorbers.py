@@ -30,24 +30,8 @@ _DEOXYHAEMOGLOBIN = (
 _HAEMOGLOBIN = 150 / 64_500  # mol/L in whole blood
 # The refractive index's imaginary part times 10⁹, every 25 nm: Hale and Querry (1973).
 _WATER = (
-    1.0,
-    1.32,
-    1.96,
-    3.6,
-    10.9,
-    13.9,
-    16.4,
-    22.3,
-    33.5,
-    91.5,
-    156,
-    148,
-    125,
-    182,
-    293,
-    391,
-    486,
-)
+    0.995, 1.34, 1.97, 3.61, 10.9, 13.9, 16.4, 22.3, 33.5, 91.5, 156, 148, 125, 182, 293, 391, 486,
+)  # fmt: skip
 
 
 def blood(wavelength: float, saturation: float) -> float:

@@ -1,4 +1,4 @@
-"""The optics that a fluorescence scan has fitted, as the prior of a luminescent one."""
+"""The prior of the optics in a luminescent scan, which has no excitation to fit them to."""
 
 from dataclasses import replace
 
@@ -14,19 +14,26 @@ from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import OpticalFit, State
 
 
-class KnownOptics(Effect):
-    """They hold at the excitation's wavelength, about which the spectra then tilt."""
+class Blood(Effect):
+    """All tissues may have more blood than stated. Or a fluorescence scan has fitted the optics, at
+    its excitation's wavelength, about which the spectra then tilt."""
 
     name = "optics"
-    in_data = "with Δ about what a fluorescence scan fitted"
 
     @staticmethod
     def applies(scan: Scan) -> bool:
-        return scan.data.luminescent and bool(scan.luciferase.optics)
+        return scan.data.luminescent and Optics.applies(scan)
 
     def before_excitation(self, optical: OpticalFit) -> OpticalFit:
-        known, modes = self.scan.luciferase.optics, self.scan.modes
-        assert known
+        if known := self.scan.luciferase.optics:
+            return self._as_fitted(optical, known)
+        shared = np.zeros(len(optical.root))
+        shared[: 2 * len(self.scan.labels) : 2] = priors.SHARED_BLOOD * self.scan.uncertain.optics
+        covariance = optical.root @ optical.root.T + np.outer(shared, shared)
+        return replace(optical, root=np.linalg.cholesky(covariance))
+
+    def _as_fitted(self, optical: OpticalFit, known: FittedOptics) -> OpticalFit:
+        modes = self.scan.modes
         if known.kinds != tuple(modes.kinds) or len(known.mean) != len(optical.root):
             raise InputError(
                 "luminescence.optics_from: that study has other `uncertain` optics, uneven or "
