@@ -47,6 +47,15 @@ def test_an_organ_alone_counts_a_lesion_that_nobody_asked_about():
     assert not amounts.strays
 
 
+def test_an_even_organ_needs_no_lump_and_stays_in_the_image():
+    data, rig = slab.scan(np.where(LIVER, 1.5e-4, 3e-5)), slab.RIG | {"volume": BODY}
+    exact = mcfmt.Uncertain(optics=0, optodes=0, leakage=False)
+    amounts = mcfmt.quantify(*slab.greens(), data, BROAD, **rig, organs=[2], uncertain=exact)
+    assert amounts.regions["liver"].total[0] == pytest.approx(1.5e-4 * LIVER.sum(), rel=0.05)
+    excess = slab.scan(1.2e-4 * LIVER).values.sum()
+    assert amounts.measurements.values.sum() == pytest.approx(excess, rel=0.1)
+
+
 @pytest.mark.slow
 def test_without_a_background_the_whole_body_has_the_rest_of_the_dye():
     far = ~mask_of("tumour")

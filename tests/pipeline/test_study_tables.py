@@ -7,8 +7,10 @@ import pytest
 from cohorts import write_cohort
 
 from mcfmt import InputError
+from mcfmt.analysis.groups import readings
 from mcfmt.jobs import records
 from mcfmt.launch.start import validated
+from mcfmt.pipeline.findings import Findings, tabulate_amounts, with_interval
 from mcfmt.pipeline.workbook import workbook_of
 from mcfmt.tables.writing import write_table
 
@@ -48,3 +50,23 @@ def test_the_workbook_has_numbers_as_numbers_and_names_as_typed(tmp_path):
     assert list(book["amounts"].values)[1] == ("=1+1", "007", 0.25, "inf", 7)
     assert book["amounts"]["A2"].data_type == "s"
     assert list(book["noise"].values) == [("table", "x"), ("noise_a_mc", 1), ("noise_b_mc", 2)]
+
+
+def test_a_dose_gives_the_share_in_a_gram_and_a_region_the_ratios_to_it(tmp_path):
+    shared = {"amount": 1, "low": 0.5, "high": 2, "least": 0.1, "data": "measured"}
+    shared |= with_interval("concentration", (0.2, 0.1, 0.3))
+    found = Findings(
+        checks=[],
+        wild=[],
+        amounts=[shared | {"region": name} for name in ("tumour", "muscle")],
+        ratios=[{"region": "tumour", "over": "muscle", "ratio": 8, "low": 5, "high": 12}],
+    )
+    write_table(checks := tmp_path / "c.csv", ("case", "verdict"), [{"case": "a", "verdict": "ok"}])
+    given = {"a": {"animal": "m1"}}, {}, {"a": 2.0}, "muscle", checks
+    amounts, ratios, *_ = tabulate_amounts([(("a", "mc"), found)], "s", True, *given)
+    # 0.2 nmol/mL is a tenth of 2 nmol in each gram.
+    assert [row["percent_id_per_g"] for row in amounts.rows] == pytest.approx([10, 10])
+    assert [row.get("ratio_high") for row in amounts.rows] == [12, None]
+    assert ratios.rows[0]["animal"] == "m1"
+    (reading,) = readings(amounts.rows, "ratio")
+    assert (reading.series.region, reading.value) == ("tumour", pytest.approx(8))

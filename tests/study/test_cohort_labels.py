@@ -185,6 +185,6 @@ def test_a_dose_is_read_in_nmol(tmp_path, caplog, title, cells):
 def test_a_dose_in_doubt_is_not_guessed(tmp_path, caplog):
     assert "dose_nmol" not in cases_of(tmp_path, "dose", "2", "3")[0]
     assert "head it dose_nmol" in caplog.text
-    for cell in ("1,500", "2 mg", "-1"):
+    for cell in ("1,500", "1.500", "2 mg", "-1"):
         with pytest.raises(InputError, match=f"dose_nmol is '{cell}'"):
-            cases_of(tmp_path, "dose_nmol", "2", cell)
+            cases_of(tmp_path, "dose_nmol", "2,5", cell)

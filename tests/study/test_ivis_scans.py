@@ -10,6 +10,7 @@ from commands import ROOT, write_study
 from mcfmt import InputError
 from mcfmt.launch.start import plan_study, validated
 from mcfmt.pipeline.settings import pose_checks, surface_fluxes
+from mcfmt.study.checks.calibrations import settings_of
 from mcfmt.study.checks.comparable import shared_scans
 
 LAMP = {
@@ -105,6 +106,8 @@ def test_a_baseline_is_of_the_same_mouse(folder):
 def test_a_reference_is_on_the_scans_scale(folder):
     reference = {"living_image": {"folder": "later", "mouse": 2}, "concentrations": {"body": 1}}
     own = plan(folder, {"folder": "lamp", "mouse": 1}, calibration=reference)
+    assert settings_of(own, "calibration") == settings_of(own)
+    assert "the IVIS's filter" in settings_of(own)
     assert np.median(over_truth(own, own.scan("calibration"))) == pytest.approx(6, rel=0.02)
 
 

@@ -30,7 +30,7 @@ from mcfmt.inference.timing.lifetimes import fit_in_time, with_lifetimes
 from mcfmt.inference.timing.modulation import Modulation
 from mcfmt.inverse.system import takes_born
 from mcfmt.scene.optodes import Detector, Source, names_of
-from mcfmt.scene.shapes import Shape
+from mcfmt.scene.shapes import Mask, Shape
 from mcfmt.scene.surface.placement import place
 from mcfmt.scene.vectors import Floats, Vector
 from mcfmt.scene.volume import Volume
@@ -251,11 +251,17 @@ def _steady(
         if region.shape @ region.cells.share_of(covered) < 0.5
         and region.amount > of_misplaced_organs(fit, region)
     )
-    return summary(fit, names, [*(named[name] for name in names), *strays])
+    return summary(fit, names, [*(named[name] for name in names), *strays], covered)
 
 
-def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstimate]) -> Result:
-    """`estimates` has those of the named regions, and then those of the strays."""
+def summary(
+    fit: ScanFit,
+    names: Sequence[str],
+    estimates: Sequence[RegionEstimate],
+    broad: Mask | None = None,
+) -> Result:
+    """`estimates` has those of the named regions, and then those of the strays. `broad` has the
+    voxels of the broad ones."""
     last, named = fit.linear, dict(zip(names, estimates, strict=False))
     levels = (
         zip(fit.scan.labels, *fit.background.levels(last), strict=True) if fit.background else ()
@@ -263,7 +269,7 @@ def summary(fit: ScanFit, names: Sequence[str], estimates: Sequence[RegionEstima
     leakage = None
     if fit.model.find(Leakage):
         leakage = float(last.coefficients[LEAKAGE][0]), float(last.errors(LEAKAGE)[0])
-    misfit, (data, errors) = misfit_of(last.noise, last.part(*last.terms)), _cleaned(fit)
+    misfit, (data, errors) = misfit_of(last.noise, last.part(*last.terms)), _cleaned(fit, broad)
     samplers = (each.convergence._replace(fit=f"sampler of {k}") for k, each in named.items())
     strays = map(_amount, estimates[len(names) :])
     amounts = Amounts(
@@ -317,13 +323,15 @@ def _optics(fit: ScanFit) -> dict[int, dict[str, Value]]:
     }
 
 
-def _cleaned(fit: ScanFit) -> tuple[Measurements, ErrorDraws]:
+def _cleaned(fit: ScanFit, broad: Mask | None) -> tuple[Measurements, ErrorDraws]:
     """The light of the dye above its tissues' levels, in the fitted body, and its errors."""
     last, data, random = fit.linear, fit.scan.data, fit.random
     kept = fit.model.terms_of(Signal)
     kept += FIELDS if fit.scan.uncertain.background else fit.model.terms_of(Background)
     removed = [name for name in last.terms if name not in kept]
     values, sigma = data.values - last.part(*removed), np.sqrt(last.noise.variance)
+    if broad is not None and broad.any():  # an organ that was asked for belongs in the image
+        values = values + fit.tissue_lights @ totals.levels_within(fit, broad)
     drawn = last.covariance.draw_coefficients(random, _DRAWS)
     lights = np.reshape([fit.light_of(region) for region in fit.regions], (-1, len(values)))
     errors = sigma * random.standard_normal((_DRAWS, len(sigma)))

@@ -145,7 +145,9 @@ def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEst
         else:
             logs = common | {k: v[:, number - first] + common.get(k, 0) for k, v in local.items()}
             below = background(_unlabelled(fit, region, main, random), logs)
-            dye = _of_broad(fit, lumps, region, background(beneath[:, number], logs) - below)
+            dye = _of_broad(
+                fit, lumps, region, background(beneath[:, number], logs) - below, random
+            )
         cells, volume = region.cells, float(region.cells.volumes.sum())
         estimate = RegionEstimate(
             **dye._asdict(),
@@ -195,13 +197,12 @@ def _unlabelled(fit: ScanFit, region: Region, main: Floats, random: np.random.Ge
     return main * volumes.sum() + doubt * random.standard_normal(len(main))
 
 
-def _of_broad(fit: ScanFit, lumps: _Lumps | None, region: Region, excess: Draws) -> _Dye:
-    draws, levels = excess, fit.levels - fit.levels[fit.background.main if fit.background else 0]
+def _of_broad(
+    fit: ScanFit, lumps: _Lumps | None, region: Region, excess: Draws, random: np.random.Generator
+) -> _Dye:
+    draws, levels = excess, totals.levels_within(fit, fit.labels > 0)
     if lumps:
-        each = zip(lumps.draws.shares, fit.regions, strict=True)
-        draws += lumps.counted(
-            np.transpose([s @ own.cells.within(region.cells) for s, own in each])
-        )
+        draws += lumps.counted(totals.shares_inside(fit, lumps.draws, region, random))
     # The error at a given shape, less what grows with the dye.
     error = np.std(sum(v for k, v in draws.by_cause.items() if k in (Background.name, "noise")))
     centroid = _centroid(fit, region, np.abs(levels @ fit.tissues_in(region)))

@@ -86,6 +86,8 @@ UNEVEN_SCATTERING = _assumed("uneven μs′", 0.5, "of the unevenness of μa",
     "It varies less than blood does, but ribs and fat are finer than a CT's labels.")
 ORGANS_LENGTH = _assumed("organs' places: scale", 5.0, "mm",
     "Over this distance, an organ's border errs alike.")
+BORDER_LEFT = _assumed("organs' places: what the fit leaves", 0.7, "of uncertain.organs",
+    "About half of the variance. It decides how much of a lesion at its border an organ holds.")
 UNEVEN_DETAIL = _assumed("uneven optics: variance below the finest scale", 1, "power of the scale",
     "As in a rough field, whose correlation falls exponentially.")
 ORGANS_DETAIL = _assumed("organs' places: variance below that scale", 2, "power of the scale",

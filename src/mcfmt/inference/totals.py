@@ -8,8 +8,11 @@ import copy
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+from scipy import ndimage
 
+from mcfmt.inference import priors
 from mcfmt.inference.dye.cells import Cells
+from mcfmt.inference.dye.sampler import LumpDraws
 from mcfmt.inference.effects.background import MAIN_LEVEL
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.scales import given_dye
@@ -19,6 +22,7 @@ from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
 
 _CELLS = 80  # they only weight its errors
+_SHIFTS = 512  # of an organ's border; each run of the sampler has them all
 _SMALLER = 4  # times, for a region that lies in a broad one
 
 
@@ -61,6 +65,35 @@ def broad_region(fit: ScanFit, number: int, mask: Mask) -> Region:
     if (dye := fit.levels @ fit.tissues_in(region)).any():
         region.shape = dye / dye.sum()
     return region
+
+
+def levels_within(fit: ScanFit, mask: Mask) -> Floats:
+    """Each tissue's yield above the main one's; zero unless most of it lies in the mask."""
+    tissues = (fit.labels == label for label in fit.scan.labels)
+    is_held = [2 * mask[own].sum() > own.sum() for own in tissues]
+    return (fit.levels - fit.levels[fit.background.main if fit.background else 0]) * is_held
+
+
+def shares_inside(
+    fit: ScanFit, draws: LumpDraws, region: Region, random: np.random.Generator
+) -> Floats:
+    """[draw, lump]: each one's share in a broad region. An organ's border may lie elsewhere."""
+    scan, grid, cells, found = fit.scan, fit.forward.grid, region.cells, []
+    is_soft = np.setdiff1d(fit.labels[cells.mask], scan.fixed).size > 0
+    moves = scan.uncertain.optics and is_soft and is_whole(cells.mask, fit.labels)
+    spread = priors.BORDER_LEFT * scan.uncertain.organs if moves else 0
+    for shares, lump in zip(draws.shares, fit.regions, strict=True):
+        within = np.tile(lump.cells.within(cells), (_SHIFTS, 1))
+        if spread:
+            places = lump.cells.centres + random.normal(0, spread, (_SHIFTS, 1, 3))
+            index = np.moveaxis((places - grid.origin) / grid.voxel - 0.5, -1, 0)
+            own, body = (
+                ndimage.map_coordinates(each.reshape(grid.shape), index, order=1)
+                for each in (cells.in_bins, fit.forward.tissue)
+            )
+            np.divide(own, body, out=within, where=body > 0)
+        found.append(np.sum(shares * within[np.arange(len(shares)) % _SHIFTS], axis=1))
+    return np.transpose(found)
 
 
 def backgrounds(

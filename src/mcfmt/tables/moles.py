@@ -37,6 +37,9 @@ def values_in(
     if units is MICROMOLAR and sheet.units.get(key):
         problem = f"{key} is in {sheet.units[key]}; give it in µM, nM or mM"
         raise header.reading.error(sheet.path, header.line, problem)
+    cells = (plain(cell) for row in sheet.rows for cell in row.cells.values())
+    has_commas = any(re.fullmatch(r"\d+,\d+\D*", cell) for cell in cells)
+    thousands = rf"[1-9]\d{{0,2}}[,{'.' * has_commas}]\d{{3}}\s*"
     values: list[float | None] = []
     for row in sheet.rows:
         if (text := plain(row.text(key))) in BLANK:
@@ -45,7 +48,7 @@ def values_in(
         number = re.match(r"[-+\d.,\s]*(e[-+]?\d+)?", text)
         assert number
         value, unit = any_number(number[0].strip()), unit_of(text) or usual
-        is_in_doubt = re.fullmatch(r"[1-9]\d{0,2},\d{3}\s*", number[0])
+        is_in_doubt = re.fullmatch(thousands, number[0])
         if value is None or is_in_doubt or not 0 <= value < math.inf or unit not in units:
             raise row.error(f"{key} is {row.text(key)!r}; give a plain number, such as 1500 or 0.5")
         values.append(value * units[unit])
