@@ -185,11 +185,11 @@ def test_a_failed_scan_is_marked_everywhere_and_counts_in_no_mean(tmp_path):
     assert "mirrored (failed)" in text
     stored = read_rows(tmp_path / "tables/amounts.csv")
     figure = cohort_figure.course(stored, study="s", calibrated=True)
-    assert [text.get_text() for text in figure.axes[0].texts] == list(scans)
+    assert {text.get_text().strip() for text in figure.axes[0].texts} == set(scans)
     drawn = numbers.plotted(figure)
     heights = {each["series"]: each["y"] for each in drawn if np.isfinite(each["y"])}
     assert heights["treated: mean"] == pytest.approx((0.02 * 0.04) ** 0.5)
-    assert heights["treated, mirrored: failed"] == 0.9
+    assert figure.axes[0].get_ylim()[1] < 0.05
     labels = amounts_figure.intervals(rows, study="s", calibrated=True).axes[0].get_yticklabels()
     assert [label.get_text().endswith("(failed)") for label in labels] == [False, False, True]
     *_, said = answer.of(stored, True).in_words()

@@ -65,7 +65,7 @@ def tabulate_noise(
         noise = yield_noise(
             problem, result.lam, result.image, within, model, simulated, curve.subspace
         )
-        rows.append((name, total, *noise, np.hypot(*noise) / abs(total)))
+        rows.append((name, total, *noise, np.hypot(*noise) / (abs(total) or np.nan)))
     columns = ("target", "yield", "model_noise", "simulated_data_noise", "relative_noise")
     return Table.of(columns, rows)
 

@@ -4,7 +4,7 @@
 CAPTIONS = {
     "cohort": "Each scan's value and 95% interval, by group and day. `dye` lies above the "
     "background, and `total dye` holds that too. A scan that failed its checks "
-    "is a cross, and counts in no mean.",
+    "is a cross on the axis, and counts in no mean.",
     "gallery": "For a paper: the dye above the background over each scan's own anatomy, on one "
     "scale. It is interpolated between voxels. Each scan's noise sets its blur, which lowers its "
     "peak, so compare amounts in the table. The key `gallery` chooses the slice and the windows.",

@@ -67,7 +67,10 @@ def _panel(axes: Axes, rows: Rows, quantity: Quantity) -> None:
     value, low, high = np.transpose([quantity.interval(row) for row in rows])
     failed = np.array([row["verdict"] == "fail" for row in rows])
     if failed.any():
-        axes.plot(value[failed], np.flatnonzero(failed), "x", color=RED, label="failed")
+        edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "clip_on": False}
+        axes.plot(
+            np.zeros(failed.sum()), np.flatnonzero(failed), "x", color=RED, label="failed", **edge
+        )
     value, low, high = np.where(failed, np.nan, [value, low, high])
     ends, places = np.column_stack([low, high, low * np.nan]).ravel(), np.arange(len(rows))
     axes.plot(ends, np.repeat(places, 3), color=BLUE, linewidth=2, label="95% interval")

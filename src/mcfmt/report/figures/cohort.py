@@ -149,19 +149,18 @@ def _panel(
             x = np.array([axis.places[row[axis.key]] + shift for row in scans])
             intervals = np.transpose([quantity.interval(row) for row in scans])
             name = ", ".join(filter(None, (group, animal)))
-            if (failed := np.array([row["verdict"] == "fail" for row in scans])).any():
-                axes.plot(
-                    x[failed], intervals[0, failed], "x", color=shade, label=f"{name}: failed"
-                )
+            failed = np.array([row["verdict"] == "fail" for row in scans])
+            for across in x[failed]:  # at the foot, since its value means nothing
+                foot = axes.get_xaxis_transform()
+                axes.plot(across, 0, "x", color=shade, transform=foot, clip_on=False)
+                axes.text(across, 0.01, f"  {plain(animal)}", color=shade, size=8, transform=foot)
             x, (value, low, high) = x[~failed], intervals[:, ~failed]
             bars = np.column_stack([low, high, low * np.nan]).ravel()
             axes.plot(np.repeat(x, 3), bars, color=shade, linewidth=1, label=f"{name}: interval")
             axes.plot(x, value, color=shade, linewidth=0.6, alpha=0.35)
             marker = _MARKERS[k % len(_MARKERS)]
             axes.plot(x, value, marker, color=shade, markersize=3.5, label=name)
-            last = np.flatnonzero(~failed)[-1] if len(x) else -1
-            place_x = axis.places[scans[last][axis.key]] + shift
-            ends.append(End(animal, place_x, intervals[0, last], shade))
+            ends += [End(animal, x[-1], value[-1], shade)] if len(x) else []
         means = _means([each for each in counted if each.group == group], axis)
         x, y = np.add(list(means), centre), list(means.values())
         if len(means) == 1 or axis.key != "day":
@@ -170,7 +169,7 @@ def _panel(
         axes.plot(x, y, color=shade, linewidth=2.5, alpha=0.7, label=f"{group}: mean")
     if quantity.may_be_zero:
         axes.axhline(0, color=GREY, linewidth=0.8)
-    if axis.key != "animal" and len(ends) <= _MOST_NAMES:
+    if axis.key != "animal" and 0 < len(ends) <= _MOST_NAMES:
         _name(axes, ends, at_the_edge=axis.key == "day" and len(axis.places) > 1)
     axes.set_xticks(list(axis.places.values()), [plain(name) for name in axis.places])
     axes.set(xlabel=axis.key, ylabel=quantity.label)
