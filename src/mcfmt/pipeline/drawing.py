@@ -161,15 +161,18 @@ def draw_comparison(images: Sequence[Scored], study: str) -> Figure:
 def draw_departure(
     scored: Scored, diffusion: Factors, monte_carlo: Mapping[str, Factors], study: str
 ) -> Figure:
-    """Diffusion's fluence over that of each Monte Carlo model, for all sources together."""
-    diffuse, fields = diffusion.excitation.values.sum(axis=0), {}
-    for method, (sources, _) in monte_carlo.items():
+    """Diffusion's fluence over that of each Monte Carlo model, for all sources together or,
+    without any, for all detectors."""
+    role = 0 if diffusion.excitation.names else 1
+    diffuse, fields = diffusion[role].values.sum(axis=0), {}
+    for method, sources in ((name, factors[role]) for name, factors in monte_carlo.items()):
         total = sources.values.sum(axis=0)
         error = 0 if sources.stderr is None else np.linalg.norm(sources.stderr, axis=0)
         known = error < _NOISIEST * total
         ratio = np.divide(diffuse, total, out=np.full(total.shape, np.nan), where=known)
         fields[f"diffusion / {METHOD_NAMES[method]}"] = _in_body(scored, ratio)
-    title = f"{study}, {scored.case}: where diffusion departs, in simulated light of all sources"
+    title = f"{study}, {scored.case}: where diffusion departs, in simulated light of all "
+    title += f"{ROLES[role]}s"
     return figures.slices.ratios(fields, _foci(scored)[0], label="ratio of fluences", title=title)
 
 

@@ -176,7 +176,7 @@ def checks_of_image(
             rows = [row for row in csv.DictReader(file) if float(row["yield"])]
         shares = {r["target"]: float(r["model_noise"]) / abs(float(r["yield"])) for r in rows}
         found += [check_photons(shares)] if shares else []
-    if absorption and scored.anatomy.dye_bounds() is None:
+    if absorption and scored.anatomy.dye_bounds() is None and not image.luminescent:
         bands = absorption.of(image.image)
         bodies = scored.anatomy.at("excitation"), scored.anatomy.at("emission")
         share = shadow_of_both(bands, image.tissue, image.grid, bodies)
