@@ -24,7 +24,8 @@ def contrast(result: Result) -> float:
     """Among the bands whose light stands out, the greatest ratio of the main tissue's μa."""
     fit, scan = result.fit, result.fit.scan
     emission, main = scan.luciferase, scan.labels[int(fit.tissue_shares.sum(axis=1).argmax())]
-    squares = np.bincount(scan.physics.pairs[0], fit.signal**2 / fit.linear.noise.variance)
+    light = fit.linear.part(*fit.linear.terms)
+    squares = np.bincount(scan.physics.pairs[0], light**2 / fit.linear.noise.variance)
     logs = emission.weights @ np.log([max(media[main].mua, 1e-6) for media in emission.media])
     seen = logs[squares > _STANDS_OUT**2]
     return float(np.exp(np.ptp(seen))) if len(seen) else 1.0
