@@ -125,7 +125,7 @@ def test_a_stored_file_opens_whole(path, tmp_path):
 @each_release
 def test_a_file_of_every_format_is_stored(release):
     formats = {contents(path)["@format"] for path in release.rglob("*.h5")}
-    assert len(formats) == (7 if release == FIRST else len(set(KINDS) - {"posterior"}))
+    assert len(formats) == (7 if release == FIRST else len(set(KINDS) - {"posterior", "optics"}))
 
 
 def assert_same_photons(new, old, stderr):
