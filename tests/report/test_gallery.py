@@ -1,5 +1,7 @@
 """The figure for a paper."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from cohorts import write_cohort
@@ -11,7 +13,9 @@ from mcfmt.io.store import kinds
 from mcfmt.jobs.settings import InputFile
 from mcfmt.launch.start import validated
 from mcfmt.pipeline.drawing import Backdrop
-from mcfmt.pipeline.gallery import Slicer, Subject, draw_gallery, layout
+from mcfmt.pipeline.gallery import Slicer, Subject, at_one_lambda, draw_gallery, layout
+from mcfmt.pipeline.imaging import Constraints, Posing
+from mcfmt.report.dye_image import read_map
 from mcfmt.scene.anatomy import Anatomy, Tissue
 from mcfmt.study.schema.amounts import Place
 from mcfmt.study.schema.gallery import Gallery
@@ -51,7 +55,7 @@ def test_days_share_one_scale_in_which_a_failed_scan_has_no_part(tmp_path, subje
         values = peak * lump(*COARSE.centres())
         write_nifti(tmp_path / f"{case}.nii.gz", values, COARSE, "dye in umol/L")
     kinds.write(anatomy := str(tmp_path / "anatomy.h5"), BODY)
-    files = [str(tmp_path / f"{case}.nii.gz") for case in peaks], [anatomy] * 3
+    files = [read_map(tmp_path / f"{case}.nii.gz") for case in peaks], [anatomy] * 3
     checks = table(tmp_path, "checks", [check("d9", "geometry", "fail")])
     labels = {case: {"animal": "m1", "day": float(case[1:])} for case in (*peaks, "d14")}
 
@@ -66,6 +70,34 @@ def test_days_share_one_scale_in_which_a_failed_scan_has_no_part(tmp_path, subje
     (line,) = panels[1].lines
     assert panels[1].texts[-1].get_text() == f"{np.ptp(line.get_xdata()):g} mm" == "2 mm"
     assert drawn(Gallery(window=(0, 1), across="x"))[-1].get_ylim() == (0, 1)
+
+
+def test_peaks_are_as_the_dye_is_whatever_lambda_each_scan_took(tmp_path):
+    random, grid = np.random.default_rng(0), mcfmt.Grid((4, 4, 4), 1, (0, 0, 0))
+    shown = {"names": tuple("abcde"), "grid": grid, "tissue": np.ones(grid.shape)}
+    greens = [mcfmt.Greens(values=random.random((5, *grid.shape)), **shown) for _ in range(2)]
+    jacobian, scans = (
+        mcfmt.Jacobian(*greens),
+        {"bright": (3, 1e-4), "dim": (1, 0.1), "x": (9, 1e-8)},
+    )
+    light = jacobian @ np.eye(grid.size)[21]
+    data = [mcfmt.Measurements(jacobian.pairs, dye * light) for dye, _ in scans.values()]
+    lambdas = (lam for _, lam in scans.values())
+    images = [mcfmt.reconstruct(jacobian, y, lam=lam) for y, lam in zip(data, lambdas, strict=True)]
+    maps = [tmp_path / f"{case}.nii.gz" for case in scans]
+    for path, each in zip(maps, images, strict=True):
+        write_nifti(path, 7 * each.image, grid, "dye in umol/L")
+    posings, free = 3 * [Posing(False, "identity", 0)], Constraints(False, 0)
+    job = SimpleNamespace(
+        settings=SimpleNamespace(subjects=scans, posings=posings, constraints=free),
+        load=lambda *_: table(tmp_path, "checks", [check("x", "geometry", "fail")]),
+        load_each={"images": images, "jacobians": 3 * [greens], "data": data}.get,
+        paths=lambda _: maps,
+    )
+    (bright, _), (dim, _), _ = at_one_lambda(job)
+    assert images[1].image.max() < images[0].image.max() / 6
+    np.testing.assert_allclose(bright, 7 * images[0].image, rtol=1e-5)
+    np.testing.assert_allclose(3 * dim, bright, atol=0.01 * bright.max())
 
 
 def test_without_days_a_group_has_rows_of_its_own():

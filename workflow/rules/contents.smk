@@ -61,7 +61,11 @@ def shown_of_case(plan):
 rule workbook:
     """All of the study's tables, a sheet each."""
     input:
-        tables=files(lambda plan: [file for file in shown_of_study(plan) if Path(file).parent.name == "tables"]),
+        tables=files(
+            lambda plan: [
+                file for file in shown_of_study(plan) if Path(file).parent.name == "tables"
+            ]
+        ),
     output:
         book="<results>/tables.xlsx",
     log:

@@ -174,19 +174,26 @@ rule gallery:
     """Each scan's dye over its CT, on one scale, for a paper."""
     input:
         maps=files(dye_maps),
+        images=of_first_method("<results>/{case}/{method}/reconstruction.h5"),
+        jacobians=of_first_method(*JACOBIANS),
+        data=of_first_method(*DATA),
         anatomies=every("<results>/{case}/anatomy.h5"),
         checks="<results>/tables/checks.csv",
     output:
         figure=figure("gallery")[:2],
     log:
         "<results>/logs/gallery.log",
-    localrule: True
     conda:
         "../envs/mcfmt.yaml"
+    threads: asks.algebra_threads
+    resources:
+        **asks.algebra(),
     params:
         settings=uses(
             "study.gallery",
             subjects=gallery.subjects,
+            posings=lambda plan: [derived.posing(own) for own in plan.each()],
+            constraints=derived.constraints,
             simulated=lambda plan: SIMULATED or study.synthetic,
             labels=lambda plan: {case: keys.labels() for case, keys in study.cases.items()},
         ),

@@ -32,15 +32,22 @@ def if_fitted(then, otherwise):
     )
 
 
+def of_first_method(pattern, unfitted=None):
+    """For each case, with another pattern for one whose body is not fitted."""
+
+    def named(plan):
+        own = pattern if plan.study.fits_body else unfitted or pattern
+        return filled(own, [plan], study.methods[:1])[0]
+
+    return files(lambda plan: list(map(named, plan.each())))
+
+
 # The methods whose photons are ours, and so have a known noise.
 TRACED = [method for method in study.methods if method in tomography.plan.folders]
 # The operator and the data from which an image is made.
-IMAGE_JACOBIAN = if_fitted(
-    "<results>/{case}/{method}/fitted.h5", "<results>/{body}/{method}/jacobian.h5"
-)
-IMAGE_DATA = if_fitted(
-    "<results>/{case}/{method}/cleaned.h5", "<results>/{case}/{method}/screened.h5"
-)
+JACOBIANS = "<results>/{case}/{method}/fitted.h5", "<results>/{body}/{method}/jacobian.h5"
+DATA = "<results>/{case}/{method}/cleaned.h5", "<results>/{case}/{method}/screened.h5"
+IMAGE_JACOBIAN, IMAGE_DATA = if_fitted(*JACOBIANS), if_fitted(*DATA)
 REFERENCE = of_body("<results>/{body}/{method}/calibration.json") if study.has_reference else []
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,9 @@ import numpy as np
 
 from mcfmt.analysis.groups import days_of, label
 from mcfmt.analysis.quantify import centroid
+from mcfmt.inverse.reconstruct import solve
 from mcfmt.io.store import kinds
+from mcfmt.jobs.job import Job, OnDemand
 from mcfmt.pipeline.drawing import Backdrop
 from mcfmt.pipeline.settings import backdrop
 from mcfmt.report import figures
@@ -137,8 +139,31 @@ def layout(labels: Labels) -> tuple[dict[str, tuple[int, int, str]], list[str], 
     return places, [title for title, _ in rows], titles if by_day else [""] * widest
 
 
+def at_one_lambda(job: Job) -> Sequence[tuple[Floats, str]]:
+    """Each case's map and what it holds, with the least λ of any sound scan.
+
+    A dim scan's own λ blurs it more, so on one scale it would look dimmer than it is. Its noise is
+    no greater than a bright one's.
+    """
+    used, failed = job.settings, failures(read_rows(job.load("checks", Path)))
+    images = job.load_each("images")
+    sound = (k for k, case in enumerate(used.subjects) if case not in failed)
+    lam = min((images[k].lam for k in sound), default=np.inf)
+
+    def read(k: int) -> tuple[Floats, str]:
+        (values, what), stored = read_map(Path(job.paths("maps")[k])), images[k]
+        if stored.lam <= lam or not stored.image.any():
+            return values, what
+        inputs = (job.load_each(name)[k] for name in ("jacobians", "data"))
+        problem, constraints = used.posings[k].problem(*inputs), asdict(used.constraints)
+        unit = np.nanmax(np.abs(values)) / np.abs(stored.image).max()
+        return unit * solve(problem, (lam, "given"), **constraints).image, what
+
+    return OnDemand(read, range(len(images)))
+
+
 def draw_gallery(
-    maps: Sequence[str],
+    maps: Sequence[tuple[Floats, str]],
     anatomies: Sequence[str],
     checks: Path,
     cases: Mapping[str, Subject],
@@ -148,16 +173,16 @@ def draw_gallery(
 ) -> "Figure":
     """`labels` has the cases that were left out too. A single scan is shown from three sides."""
     keys, failed, gallery = keys or Gallery(), failures(read_rows(checks)), figures.gallery
-    files = dict(zip(cases, zip(maps, anatomies, strict=True), strict=True))
+    numbers, what = {case: k for k, case in enumerate(cases)}, "dye"
     places, rows, columns = layout(dict(list(labels.items())[:_MOST_CASES]))
     cells, normal = [], "xyz".index(keys.across) if keys.across else None
     for case, (row, column, name) in places.items():
-        if case in failed or case not in files:
-            remark = "failed its checks" if case in files else "left out"
+        if case in failed or case not in cases:
+            remark = "failed its checks" if case in cases else "left out"
             cells.append(gallery.Cell(row, column, name, None, remark))
             continue
-        image, anatomy = files[case]
-        slicer = Slicer(read_map(Path(image))[0], kinds.read(anatomy), cases[case])
+        values, what = maps[numbers[case]]
+        slicer = Slicer(values, kinds.read(anatomies[numbers[case]]), cases[case])
         if len(places) == 1 and not keys.across:
             columns = [
                 f"{'xyz'[k]} = {slicer.centre[k]:z.1f} mm".replace("-", "−") for k in range(3)
@@ -166,6 +191,6 @@ def draw_gallery(
         else:
             normal = slicer.longest if normal is None else normal
             cells.append(gallery.Cell(row, column, name, slicer.panel(normal)))
-    what = re.sub(r" in ([^,]+).*", r" (\1)", read_map(Path(maps[0]))[1])
+    what = re.sub(r" in ([^,]+).*", r" (\1)", what)
     what += ", from simulated data" * simulated
     return gallery.gallery(cells, rows, columns, window=keys.window, label=what)

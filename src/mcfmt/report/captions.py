@@ -6,8 +6,8 @@ CAPTIONS = {
     "background, and `total dye` holds that too. A scan that failed its checks "
     "is a cross on the axis, and counts in no mean.",
     "gallery": "For a paper: the dye above the background over each scan's own anatomy, on one "
-    "scale. It is interpolated between voxels. Each scan's noise sets its blur, which lowers its "
-    "peak, so compare amounts in the table. The key `gallery` chooses the slice and the windows.",
+    "scale. It is interpolated between voxels. All have one λ, whose blur lowers their peaks, so "
+    "take amounts from the table. The key `gallery` chooses the slice and the windows.",
     "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
     "ratios": "The concentration in `region` over that in `over`, each with its background, with "
