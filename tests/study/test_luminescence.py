@@ -46,6 +46,7 @@ def plan(folder, table=None, **keys):
     "table",
     [
         rows(),
+        rows() + "\nTotal,,2790",
         rows(("600 nm", "620.0"), "Filter;Light (photons/s);Detector", "{1};{2};{0}"),
         rows(header="detector,band (nm),light (photons),exposure (ms)", line="{0},{1},{2},1000"),
         "detector,620,600\n" + "\n".join(f"{name},20{name},10{name}" for name in NAMES),

@@ -43,6 +43,7 @@ _LUMINESCENT = Layout(
     {key: column for key, column in _LAYOUT.columns.items() if key != "excitation"}
     | {
         "source": replace(_LAYOUT.columns["source"], names=timing.COLUMNS["band"].names),
+        "detector": replace(_LAYOUT.columns["detector"], totals=True),
         "fluorescence": replace(
             _LAYOUT.columns["fluorescence"], names="light luminescence bioluminescence flux value"
         ),
