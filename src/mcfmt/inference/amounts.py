@@ -13,7 +13,7 @@ from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import MOST_REGIONS, Uncertain
 from mcfmt.data.waves import Waves, amplitudes
 from mcfmt.errors import InputError, concerning, number, whole_number
-from mcfmt.inference import totals
+from mcfmt.inference import priors, totals
 from mcfmt.inference.dye.cells import mask_of
 from mcfmt.inference.effects.background import FIELDS, Background
 from mcfmt.inference.effects.leakage import LEAKAGE, Leakage
@@ -197,7 +197,7 @@ def posed(
         data=data,
         volume=volume,
         roles=physics.roles,
-        fluorescence=physics,
+        light=physics,
         born=takes_born(physics.jacobian, measurements, born),
         uncertain=uncertain or Uncertain(),
         noise=noise,
@@ -271,11 +271,12 @@ def summary(
         leakage = float(last.coefficients[LEAKAGE][0]), float(last.errors(LEAKAGE)[0])
     misfit, (data, errors) = misfit_of(last.noise, last.part(*last.terms)), _cleaned(fit, broad)
     samplers = (each.convergence._replace(fit=f"sampler of {k}") for k, each in named.items())
-    strays = map(_amount, estimates[len(names) :])
+    seen = priors.SEEN_STRAY * max((each.sensitivity for each in named.values()), default=0)
+    strays = (_amount(each) for each in estimates[len(names) :] if each.sensitivity > seen)
     amounts = Amounts(
         regions={name: _amount(each) for name, each in named.items()},
         strays=tuple(stray for stray in strays if stray.low > 0 and stray.amount > stray.least),
-        optics=_optics(fit) if fit.scan.fluorescence else {},
+        optics=_optics(fit) if fit.scan.light else {},
         background={label: (float(level), float(error)) for label, level, error in levels},
         leakage=leakage,
         noise=misfit.noise,

@@ -46,7 +46,7 @@ class ScanFit(State):
         self.model, self.random = Model(scan), random
         self.background = self.model.find(Background)
         self.convergence: dict[str, Convergence] = {}
-        if scan.fluorescence and not optical:
+        if scan.light and not optical:
             optical = fit_excitation(self.model, scan.physics.response.stated)
         self.first_optical = optical
         self._move_to(optical)
@@ -118,7 +118,7 @@ class ScanFit(State):
         excluded = self.forward.factors == 0
         if scan.born:
             excluded |= wild_excitation(self.optical)
-        shared = scan.physics.shared_variance if scan.fluorescence else 0
+        shared = scan.physics.shared_variance if scan.light else 0
         self.noise = replace(noise, excluded=excluded, shared=lambda sizes: shared * sizes**2)
         terms = self.model.terms(self)
         self.linear = linear.fit(scan.data.values, terms, self.noise, rounds, widths)

@@ -70,6 +70,8 @@ FIRST_TEXTURE = _assumed("unevenness, before a lump is shaped", 2, "of what give
     "Starts the search by evidence.")
 STRAY = _assumed("dye outside the regions", 5.0, "standard errors",
     "A threshold that noise seldom passes in any voxel. Such dye is reported if it is detected.")
+SEEN_STRAY = _assumed("dye outside the regions: least sensitivity", 0.01, "of the best region's",
+    "A threshold. Further off, a faint error of the model would be reported as a huge amount.")
 
 # The optics, the optodes and the skin
 _assumed("optics (default of uncertain.optics)", Uncertain.optics, "log μa, log μs′",

@@ -121,7 +121,7 @@ class Scan:
     uncertain: Uncertain
     noise: Noise | None = None
     masks: Sequence[Mask] = ()
-    fluorescence: Physics | None = None
+    light: Physics | None = None
     born: bool = False
     absorption: Absorption | None = None
     delays: Floats | None = None
@@ -131,7 +131,7 @@ class Scan:
 
     def __post_init__(self) -> None:
         uncertain = self.uncertain
-        if not self.fluorescence and (
+        if not self.light and (
             uncertain.optics or uncertain.optodes or uncertain.pose or uncertain.leakage
         ):
             raise InputError(
@@ -141,8 +141,8 @@ class Scan:
     @property
     def physics(self) -> Physics:
         """For the effects that need a model of the light in the body."""
-        assert self.fluorescence
-        return self.fluorescence
+        assert self.light
+        return self.light
 
     @property
     def luciferase(self) -> Emission:

@@ -63,6 +63,6 @@ def with_a_second_band(result: Result) -> Rehearsal:
     light = Jacobian(*body, pairs) @ fit.image * fit.gains[rows]
     light = fit.random.normal(light, np.sqrt(result.misfit.noise._variance(light)))
     both = both._with(values=np.append(data.values, light))
-    again = replace(scan, forward=wider.jacobian, data=both, roles=wider.roles, fluorescence=wider)
+    again = replace(scan, forward=wider.jacobian, data=both, roles=wider.roles, light=wider)
     regions = dict(zip(result.amounts.regions, scan.masks, strict=True))
     return Rehearsal(second, amounts_in(again, both, regions, scan.seed).amounts.regions)

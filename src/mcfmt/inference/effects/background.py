@@ -74,7 +74,7 @@ class Background(Effect):
         }
         envelope = self._envelope(state, np.where(self._free, np.maximum(levels / main, 1), 1))
         # The bumps' light is costly, and only scales with the body's later, small changes.
-        plain = state.optical.plain if self.scan.fluorescence else None
+        plain = state.optical.plain if self.scan.light else None
         if plain is not self._made_for[0] or not _is_near(self._made_for[1], envelope):
             self._made_for = plain, envelope
             whole = np.maximum(forward.model @ np.ones(len(envelope)), 1e-300)

@@ -22,7 +22,7 @@ class Photons(Effect):
 
     @staticmethod
     def applies(scan: Scan) -> bool:
-        factors = scan.fluorescence.factors if scan.fluorescence else ()
+        factors = scan.light.factors if scan.light else ()
         return any(greens._noise is not None for greens in factors)
 
     def terms(self, state: State) -> dict[str, Term]:
