@@ -49,7 +49,7 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
 
     def residual() -> Floats:
         modelled = np.log(optical.fields.excitation_ratio()[physics.pairs])
-        return gap - modelled - (0 if retraced is None else retraced)
+        return gap - modelled - (retraced.error if retraced else 0)
 
     for steps in range(1, _MOST_STEPS + 1):
         before, optical = optical.perturbation, optical.relinearised()
@@ -57,6 +57,8 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
         low = np.minimum(noise.variance - known, 0.25) / 2 if fit else 0
         step = ExcitationStep(optical.fields, optical.plain, residual() + low, noise, fit)
         step.add("scale", linear.Term(np.ones((len(gap), 1)), priors.EXCITATION_SCALE))
+        if retraced:
+            step.add("photons", retraced.noise)
         for effect in model.effects:
             effect.add_to_excitation(step)
         fit = linear.fit(step.data, step.terms, noise, 1 if fit else 4, fit.terms if fit else {})

@@ -10,8 +10,8 @@ import numpy as np
 from mcfmt.inference.effects.optics import OPTICS
 from mcfmt.inference.linear import Covariance, Fit, Term
 from mcfmt.inference.scan import Scan
+from mcfmt.inference.state import Retraced
 from mcfmt.scene.medium import Medium
-from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import LARGEST_LABEL, Volume
 from mcfmt.transport.simulate import monte_carlo
 
@@ -46,7 +46,7 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
 
 
-def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Floats:
+def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Retraced:
     """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
 
     It is smoothed by regression on the distance, the optodes, and the slopes by the optics. What
@@ -72,5 +72,6 @@ def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Floats:
     traced, slopes = greens.collected[physics.pairs], fit.terms[OPTICS].columns
     smooth, variance, is_apart = physics.trend.fit(traced, carried, {OPTICS: Term(slopes, 1.0, 0)})
     rest = np.divide(traced, carried * np.exp(smooth), out=np.ones(len(traced)), where=~is_apart)
-    errors = Covariance(fit.terms, fit.noise.inflated + variance)
-    return smooth + slopes @ errors.coefficients(rest - 1)[OPTICS]
+    weights = Covariance(fit.terms, fit.noise.inflated + variance).solve(slopes)
+    noise = np.linalg.qr(np.sqrt(variance)[:, None] * weights).R.T
+    return Retraced(smooth + slopes @ ((rest - 1) @ weights), Term(slopes @ noise, 1.0))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 _RELINEARISE = 0.15  # the rms change of the log optics
 
 
+class Retraced(NamedTuple):
+    """Each row's log `error` of diffusion's ratio, and the photons' `noise` that is left in it."""
+
+    error: Floats
+    noise: Term
+
+
 @dataclass(frozen=True, eq=False)
 class OpticalFit:
     """The optics, optodes and skin. `fields` is diffusion's light in the body that they make.
@@ -38,8 +45,8 @@ class OpticalFit:
     Before the data, the `optics` have this `mean`, and their covariance this lower `root`.
     For each role, `shift_errors` is [optode, 2],
     and `gains` has the logarithms and their errors, [2, optode]. `gains`, `fit` and `residual`,
-    each row's log of measured over fitted light, need a measured excitation. `retraced` is
-    each row's `retrace.ratio_error`, if photons were traced again.
+    each row's log of measured over fitted light, need a measured excitation. `retraced` needs
+    photons that were traced again.
     """
 
     fields: "Fields"
@@ -51,7 +58,7 @@ class OpticalFit:
     residual: Floats | None = None
     convergence: tuple[Convergence, ...] = ()
     mean: Floats | float = 0.0
-    retraced: Floats | None = None
+    retraced: Retraced | None = None
 
     @property
     def perturbation(self) -> "Perturbation":

@@ -1,5 +1,7 @@
 """Dye that is no single lump, lies across a border, or is the baseline's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slab
@@ -7,7 +9,7 @@ import slab
 import mcfmt
 from mcfmt.analysis.checks.fits import Unit, check_region
 from mcfmt.data.greens import Factors
-from mcfmt.inference.amounts import amounts_in, posed
+from mcfmt.inference.amounts import amounts_in, posed, summary
 from mcfmt.study.scans.baseline import above
 
 WIDE = {"all": mcfmt.Sphere((4.5, 7.5, 5.5), 5.5)}
@@ -43,6 +45,10 @@ def test_a_region_holds_any_dye(lesions):
     assert not result.amounts.strays
     assert not result.estimates["all"].at_border
     assert result.amounts.posterior.converged
+    estimate = result.estimates["all"]
+    for share, reported in (0.1, 1), (0.001, 0):
+        stray = replace(estimate, sensitivity=share * estimate.sensitivity)
+        assert len(summary(result.fit, ["all"], [estimate, stray]).amounts.strays) == reported
 
 
 @pytest.mark.parametrize("y", [7.5, pytest.param(8.5, marks=SLOW)])
