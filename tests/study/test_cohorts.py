@@ -191,6 +191,7 @@ def test_the_plot_has_each_scans_interval_and_each_groups_mean_for_each_dye():
         amount = cohorts.AMOUNTS[case] * (2 if dye == "red" else 1)
         found = {"case": case, "region": "r", "dye": dye, "data": "measured", "lifetime_ns": 1}
         found |= {"amount": amount, "low": amount / 2, "high": amount * 2, "verdict": "ok"}
+        found |= {"least": amount / 4, "lifetime_ns_low": 0.9, "lifetime_ns_high": 1.1}
         return {
             k: str(v) for k, v in (found | {"animal": animal, "group": group, "day": day}).items()
         }
@@ -200,5 +201,6 @@ def test_the_plot_has_each_scans_interval_and_each_groups_mean_for_each_dye():
     figure = cohort.course(rows, study="s", calibrated=True)
     assert [axes.get_ylabel()[:8] for axes in figure.axes] == ["∫ yield "] * 2 + ["lifetime"] * 2
     red = [each for each in numbers.plotted(figure) if each["panel"] == "2: r, red"]
-    assert [each["y"] for each in red if each["series"] == "$x$: mean"] == [0.02, 0.05]
+    means = [0.02, (0.06 * 0.04) ** 0.5]
+    assert [each["y"] for each in red if each["series"] == "$x$: mean"] == pytest.approx(means)
     assert [each["y"] for each in red if each["series"] == "$x$, B: interval"][:2] == [0.02, 0.08]

@@ -85,7 +85,7 @@ def test_the_fitted_absorption_is_drawn_beside_the_stated(plan):
     anatomy, grid = plan.first_anatomy, plan.region
     body, _, lung = (tissue.excitation.mua for tissue in anatomy.tissues)
     fitted = np.broadcast_to(body * np.where(grid.centres()[0] > 10, 2, 1), grid.shape)
-    rows = list(numbers.plotted(drawing.draw_absorption(anatomy, fitted, grid, "title")))
+    rows = list(numbers.plotted(drawing.draw_absorption(anatomy, fitted, grid, "title", None)))
 
     def shown(name, x, y):
         own = [row for row in rows if f": {name}, z" in row["panel"] and not row["series"]]

@@ -58,23 +58,8 @@ def shown_of_case(plan):
     return shown
 
 
-rule workbook:
-    """All of the study's tables, a sheet each."""
-    input:
-        tables=files(
-            lambda plan: [
-                file for file in shown_of_study(plan) if Path(file).parent.name == "tables"
-            ]
-        ),
-    output:
-        book="<results>/tables.xlsx",
-    log:
-        "<results>/logs/workbook.log",
-    localrule: True
-    params:
-        settings=uses(),
-    run:
-        inline("workbook.py", locals())
+def tables_of_study(plan):
+    return [file for file in shown_of_study(plan) if Path(file).parent.name == "tables"]
 
 
 SHOWN["tomography"] = lambda plan: shown_of_study(plan) + outputs({"workbook": True})

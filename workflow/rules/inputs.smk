@@ -58,7 +58,7 @@ def anatomy_of_each_image(plans):
 def dye_maps(plan):
     """Each case's image by the first method: in µmol/L, if all have that."""
     name = "concentration" if all(map(derived.has_concentration, plan.each())) else "yield"
-    return filled("<results>/{case}/{method}/" + f"{name}.nii.gz", plan.each(), study.methods[:1])
+    return filled(f"<results>/{{case}}/{{method}}/{name}.nii.gz", plan.each(), study.methods[:1])
 
 
 def findings(plan):

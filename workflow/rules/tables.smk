@@ -89,3 +89,18 @@ rule noise:
         settings=uses(scoring=derived.scoring, posing=derived.posing),
     script:
         "../scripts/noise.py"
+
+
+rule workbook:
+    """All of the study's tables, a sheet each."""
+    input:
+        tables=files(lambda plan: tables_of_study(plan)),
+    output:
+        book="<results>/tables.xlsx",
+    log:
+        "<results>/logs/workbook.log",
+    localrule: True
+    params:
+        settings=uses(),
+    run:
+        inline("workbook.py", locals())

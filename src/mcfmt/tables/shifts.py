@@ -78,7 +78,8 @@ def cut_short(rows: Sequence[Line], needed: Sequence[int], of_pairs: bool) -> It
     *others, (line, last) = rows
     filled = [k for k in needed if others[1:] and all(_at(cells, k) for _, cells in others)]
     *runs, last_run = (len(list(run)) for _, run in groupby(cells[0] for _, cells in rows))
-    lacks_pairs = of_pairs and runs[1:] and max(last_run, 3) < min(runs) == max(runs)
+    is_sorted = len({cells[0] for _, cells in rows}) == len(runs) + 1
+    lacks_pairs = of_pairs and is_sorted and runs[1:] and max(last_run, 3) < min(runs) == max(runs)
     if lacks_pairs or not all(_at(last, k) for k in filled[-1:]):
         cure = "copy or export it again or, if it is whole, end it with a line break"
         yield line, f"the file ends in the middle of this row, so it was cut short; {cure}"
