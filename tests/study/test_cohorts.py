@@ -199,8 +199,8 @@ def test_the_plot_has_each_scans_interval_and_each_groups_mean_for_each_dye():
     scans = [("a0", "A", "$x$", 0), ("a7", "A", "$x$", 7), ("b7", "B", "$x$", 7)]
     rows = [row(*scan, dye) for scan in scans for dye in ("green", "red")]
     figure = cohort.course(rows, study="s", calibrated=True)
-    assert [axes.get_ylabel()[:8] for axes in figure.axes] == ["∫ yield "] * 2 + ["lifetime"] * 2
-    red = [each for each in numbers.plotted(figure) if each["panel"] == "2: r, red"]
+    assert [axes.get_ylabel()[:8] for axes in figure.axes] == ["∫ yield ", "lifetime"] * 2
+    red = [each for each in numbers.plotted(figure) if each["panel"] == "3: r, red"]
     means = [0.02, (0.06 * 0.04) ** 0.5]
     assert [each["y"] for each in red if each["series"] == "$x$: mean"] == pytest.approx(means)
     assert [each["y"] for each in red if each["series"] == "$x$, B: interval"][:2] == [0.02, 0.08]
