@@ -82,7 +82,7 @@ def test_without_excitation_the_interval_widens(clean):
     assert found.high / found.low > 1.2 * before.high / before.low
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_dye_that_shadows_itself_is_solved_for():
     amount = 0.1 * 0.2 * np.sum(rod.truth(0.2)[0].labels == 2) * 0.5**3
     data = rod.scan(amount, dye_mua=0.2)

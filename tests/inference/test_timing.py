@@ -52,7 +52,7 @@ def scan(glows, frequencies, bands=None, seed=0):
 
 
 @pytest.mark.parametrize(
-    "frequencies", [(0, *rod.FREQUENCIES), pytest.param((160,), marks=pytest.mark.slow)]
+    "frequencies", [(0, *rod.FREQUENCIES), pytest.param((160,), marks=pytest.mark.long)]
 )
 def test_each_bead_gets_its_lifetime_and_its_amount(frequencies):
     data = scan([(rod.LESION, 0.01, 0.4), (OTHER, 0.006, 1.6)], frequencies)
@@ -106,8 +106,13 @@ def test_delays_alone_tell_absorption_from_scattering_where_their_product_is_as_
     assert change == pytest.approx(np.log(1.3), abs=3 * error + 0.15 * np.log(1.3))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("by", ["lifetime", "spectrum"])
+@pytest.mark.parametrize(
+    "by",
+    [
+        pytest.param("lifetime", marks=pytest.mark.slow),
+        pytest.param("spectrum", marks=pytest.mark.long),
+    ],
+)
 def test_two_dyes_in_one_place_are_told_apart(by):
     glows = [(rod.LESION, 0.01, 0.5), (rod.LESION, 0.005, 1.3), (OTHER, 0.008, 1.3)]
     if by == "lifetime":
@@ -123,7 +128,7 @@ def test_two_dyes_in_one_place_are_told_apart(by):
         assert abs(own.amount - true) < 3 * (own.high - own.low) / 3.92 < 0.45 * true
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("by", ["lifetime", "spectrum"])
 def test_faint_dye_above_a_bright_baseline_is_judged_against_the_light_of_both_scans(by):
     tissue, bead = (rod.SHAPE, 1.5, 2.5), (rod.LESION, 0.015, 0.5)

@@ -245,7 +245,7 @@ def test_the_methods_follow_the_study(tmp_path):
     assert "lifetime was fitted" in written(ROOT / "config/pulsed.yaml")[0]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_48_mice_that_pack_badly_stay_under_20_megabytes(tmp_path):
     random, cases = np.random.default_rng(1), [f"m{k}" for k in range(48)]
     shape, files, sceneries = (26, 60, 20), {}, []

@@ -78,7 +78,7 @@ def test_a_camera_has_files_or_else_a_size(tmp_path, camera, scan, message):
         planned(tmp_path, VIEW | camera, **scan)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_finds_the_dye_and_tells_the_least_at_each_depth(tmp_path):
     write_study(tmp_path / "study.yaml", STUDY)
     mcfmt("check", cwd=tmp_path)

@@ -53,7 +53,7 @@ def cheap():
     return study
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_pulsed_study_maps_lifetime_only_where_there_is_dye(tmp_path):
     lifetimes = {"strong": 0.6, "medium": 1.4, "weak": 1.0}
     study = cheap() | TIMED | {"amounts": {name: {"tissues": name} for name in lifetimes}}

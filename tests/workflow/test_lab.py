@@ -144,7 +144,7 @@ def test_camera_frames_become_a_calibrated_image_and_a_second_scan_traces_nothin
         *results.glob("main/mc/*.h5"),
         results / "main/mc/greens/detector_0001.h5",
     ]
-    assert len(files) == 10
+    assert len(files) == 11
     for file in files:
         assert "format_version: 1" in summary(file)
         assert any(axes.images or axes.lines or axes.texts for axes in picture(file).axes)

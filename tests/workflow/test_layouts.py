@@ -58,7 +58,7 @@ def test_each_of_several_cameras_gives_its_own_pixels_to_its_own_sources(tmp_pat
     assert [values["1", "v1r1c2"], values["2", "v1r2c1"], values["2", "v2r2c2"]] == [2, 7, 80]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_overlay_follows_its_backdrop(tmp_path):
     def draw(values):
         nibabel.save(nibabel.Nifti1Image(np.float32(values), np.eye(4)), tmp_path / "mri.nii")

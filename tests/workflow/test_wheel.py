@@ -19,7 +19,7 @@ def test_from_the_wheel_init_and_run_make_a_report(tmp_path):
     mcfmt("init", **installed)
     assert "exists already" in mcfmt("init", status=2, **installed)
     assert "site/mcfmt/bundled/workflow/Snakefile" in mcfmt(
-        "run", "--config", "seed=2", "photons=5000", **installed
+        "run", "--verbose", "--config", "seed=2", "photons=5000", **installed
     )
     assert (work / "results/study/report.html").exists()
     assert float(table(work / "results/study/tables/targets.csv")[0]["distance_mm"]) < 1

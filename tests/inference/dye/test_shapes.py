@@ -13,7 +13,7 @@ from mcfmt.inference.amounts import amounts_in, posed, summary
 from mcfmt.study.scans.baseline import above
 
 WIDE = {"all": mcfmt.Sphere((4.5, 7.5, 5.5), 5.5)}
-SLOW = pytest.mark.slow
+SLOW, LONG = pytest.mark.slow, pytest.mark.long
 
 
 def ball(centre, amount, radius=1.1):
@@ -31,9 +31,9 @@ def fitted(data, regions):
         {(4.5, 3.5, 5.5): 0.01, (4.5, 11.5, 5.5): 0.01},
         pytest.param({(4.5, 3.5, 5.5): 0.016, (4.5, 11.5, 5.5): 0.005}, marks=SLOW),
         pytest.param(
-            {(4.5, 4.5, 3.5): 0.01, (4.5, 10.5, 3.5): 0.01, (3.5, 7.5, 8.5): 0.01}, marks=SLOW
+            {(4.5, 4.5, 3.5): 0.01, (4.5, 10.5, 3.5): 0.01, (3.5, 7.5, 8.5): 0.01}, marks=LONG
         ),
-        pytest.param({(1.5, 5.5, 5.5): 0.01, (4.5, 10.5, 5.5): 0.01}, marks=SLOW),
+        pytest.param({(1.5, 5.5, 5.5): 0.01, (4.5, 10.5, 5.5): 0.01}, marks=LONG),
     ],
     ids=["two", "unequal", "three", "shallow and deep"],
 )

@@ -61,7 +61,7 @@ def test_lanes_and_the_scalar_walk_bring_the_same_photons_to_a_detector():
     assert len(np.setxor1d(ours, walked)) < len(ours) / 400
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_loops_that_fly_draw_and_turn_are_vectorised():
     """One branch or library call in them would cost most of the speed, and change no result."""
     body = mcfmt.Volume.box((4, 4, 4), voxel=1, medium=mcfmt.Medium(mua=0.1, mus=1, g=0, n=1))
