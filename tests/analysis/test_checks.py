@@ -24,7 +24,7 @@ def test_once_geometry_fails_no_cure_is_given_for_its_symptoms():
 
 @pytest.mark.parametrize(("sought", "verdict"), [(10, "ok"), (2, "warn"), (-0.1, "warn")])
 def test_other_dye_is_always_named_but_warns_only_if_it_rivals_the_regions(sought, verdict):
-    stray, region = (SimpleNamespace(amount=x, centroid=(1, 2, 3)) for x in (1, sought))
+    stray, region = (SimpleNamespace(amount=x, low=0.5, centroid=(1, 2, 3)) for x in (1, sought))
     check = fits.check_strays([stray], [region], fits.Unit("pmol"))
     assert check.verdict == verdict
-    assert "1 pmol near (1, 2, 3)" in check.detail
+    assert "1 pmol (at least 0.5 pmol) near (1, 2, 3)" in check.detail

@@ -116,7 +116,10 @@ def check_strays(strays: Sequence["Amount"], regions: Iterable["Amount"], unit: 
     """Every animal's background has patches, which are small beside the dye that is sought."""
     if not strays:
         return Check("other dye", "ok", "none stands out beside the regions")
-    text = some(f"{unit.of(x.amount)} near {show(np.round(x.centroid, 1))}" for x in strays)
+    text = some(
+        f"{unit.of(x.amount)} (at least {unit.of(x.low)}) near {show(np.round(x.centroid, 1))}"
+        for x in strays
+    )
     if max(x.amount for x in strays) < _FAINT_STRAY * max(x.amount for x in regions):
         return Check("other dye", "ok", f"there is only a little, which was allowed for: {text}")
     cure = "it was allowed for; to measure it, add a region there"
