@@ -104,7 +104,7 @@ class _Lumps:
         self.local, self.common = scales.of_regions(fit, count), scales.of_all(fit, count)
         self.fitted = scales.of_terms(fit, count)
         self._logs = scales.log_factors(fit, self.local, self.common, self.fitted)
-        self._errors = _errors_by_cause(fit, draws, solved)
+        self._errors, self.border = _errors_by_cause(fit, draws, solved), _border(fit)
 
     def counted(self, inside: Floats) -> Draws:
         """The dye of the shares `inside`, [draw, lump]."""
@@ -184,7 +184,7 @@ def _of_drawn(fit: ScanFit, lumps: _Lumps, number: int) -> _Dye:
         least,
         _centroid(fit, region),
         photons.error_of(fit, lumps.weights[:, number], fit.image) if photons else 0.0,
-        draws.centre > least and _is_pressed(region, _border(fit)),
+        draws.centre > least and _is_pressed(region, lumps.border),
     )
 
 

@@ -68,8 +68,8 @@ def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Retraced:
     )
     assert greens.collected is not None
     carried = physics.excitation * body.excitation_ratio()[physics.pairs]
-    # The search by evidence starts wide, since it grows too slowly to reach a large error.
     traced, slopes = greens.collected[physics.pairs], fit.terms[OPTICS].columns
+    # The search by evidence starts wide, since it grows too slowly to reach a large error.
     smooth, variance, is_apart = physics.trend.fit(traced, carried, {OPTICS: Term(slopes, 1.0, 0)})
     rest = np.divide(traced, carried * np.exp(smooth), out=np.ones(len(traced)), where=~is_apart)
     weights = Covariance(fit.terms, fit.noise.inflated + variance).solve(slopes)

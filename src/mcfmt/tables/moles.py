@@ -10,6 +10,7 @@ from mcfmt.tables.sheets import Sheet
 
 NANOMOLES = {"nmol": 1, "nmoles": 1, "pmol": 1e-3, "umol": 1e3}
 MICROMOLAR = {"um": 1, "umoll": 1, "nm": 1e-3, "nmoll": 1e-3, "mm": 1e3, "mmoll": 1e3}
+_NUMBER = re.compile(r"^[-+\d.,\s]*(e[-+]?\d+)?")
 
 
 def column_of(names: str, units: Mapping[str, float]) -> Column:
@@ -24,7 +25,7 @@ def _bare(text: str) -> str:
 
 def unit_of(cell: str) -> str:
     """What follows its number."""
-    return _bare(re.sub(r"^[-+\d.,\s]*(e[-+]?\d+)?", "", plain(cell)))
+    return _bare(_NUMBER.sub("", plain(cell)))
 
 
 def values_in(
@@ -45,7 +46,7 @@ def values_in(
         if (text := plain(row.text(key))) in BLANK:
             values.append(None)
             continue
-        number = re.match(r"[-+\d.,\s]*(e[-+]?\d+)?", text)
+        number = _NUMBER.match(text)
         assert number
         value, unit = any_number(number[0].strip()), unit_of(text) or usual
         is_in_doubt = re.fullmatch(thousands, number[0])

@@ -21,12 +21,8 @@ def write_posterior(path: str | Path, posterior: Posterior, **extra: Any) -> Non
         file.attrs["model"] = posterior.model
         if posterior.totals:
             _put_draws(totals := file.create_group("totals"), posterior.totals)
-            put(
-                totals,
-                "volumes",
-                np.array([posterior.volumes[k] for k in posterior.totals]),
-                "mm^3",
-            )
+            volumes = np.array([posterior.volumes[k] for k in posterior.totals])
+            put(totals, "volumes", volumes, "mm^3")
 
 
 def _put_draws(group: h5py.Group, regions: Mapping[str, Draws]) -> None:
@@ -42,14 +38,13 @@ def _put_draws(group: h5py.Group, regions: Mapping[str, Draws]) -> None:
 def read_posterior(path: str | Path) -> Posterior:
     with reading(path, "posterior") as file:
         totals = _get_draws(file["totals"]) if "totals" in file else {}
+        volumes = get(file["totals"], "volumes").tolist() if totals else []
         return Posterior(
             _get_draws(file),
             tuple(Convergence(**json.loads(text)) for text in get_names(file, "convergence")),
             file.attrs["model"],
             totals,
-            dict(zip(totals, get(file["totals"], "volumes").tolist(), strict=True))
-            if totals
-            else {},
+            dict(zip(totals, volumes, strict=True)),
         )
 
 
