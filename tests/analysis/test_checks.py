@@ -5,17 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from mcfmt.analysis.checks import Check, fits
-from mcfmt.pipeline.findings import Findings, tabulate_checks
+from mcfmt.pipeline.checking import checks_of_case
 
 
 def test_once_geometry_fails_no_cure_is_given_for_its_symptoms():
     optics = Check("optics", "warn", "put the fitted values into the study")
-    geometry = {
-        "sound": [Check("geometry", "ok", "it fades")],
-        "mirrored": [Check("geometry", "fail", "correct the positions")],
-    }
-    found = [((case, "mc"), Findings(checks=[optics], wild=[])) for case in geometry]
-    rows = tabulate_checks(geometry, found, [], 1)[0].rows
+    geometry = Check("geometry", "ok", "it fades"), Check("geometry", "fail", "correct the places")
+    rows = [row for own in geometry for row in checks_of_case("a", [own], {"mc": [optics]}).rows]
     assert [(row["verdict"], row["detail"]) for row in rows if row["check"] == "optics"] == [
         optics[1:],
         ("untested", "mend `geometry` first"),

@@ -11,7 +11,7 @@ from mcfmt import Detector, InputError, Medium, Volume, monte_carlo
 from mcfmt.analysis.checks.geometry import check_geometry
 from mcfmt.analysis.checks.outline import check_outline
 from mcfmt.launch.start import plan_study, validated
-from mcfmt.pipeline import findings, preview
+from mcfmt.pipeline import preview
 from mcfmt.pipeline.settings import pose_checks
 from mcfmt.scene.cameras.camera import Camera
 from mcfmt.scene.cameras.patches import Patches, size_for
@@ -296,9 +296,8 @@ def test_bad_keys_are_refused_with_their_cure(folder, content, words):
 
 
 def test_a_run_lists_the_checks_of_the_poses(folder):
-    checks = pose_checks(plan(folder, {}, {"count": 1}))
-    table, _ = findings.tabulate_checks(checks, [], [], 1)
-    assert [row["check"] for row in table.rows] == ["pose", "geometry", "outline"]
+    (checks,) = pose_checks(plan(folder, {}, {"count": 1})).values()
+    assert [each.check for each in checks] == ["pose", "geometry", "outline"]
 
 
 def test_wide_light_turns_with_the_lab_and_need_not_fade_from_its_middle(folder):

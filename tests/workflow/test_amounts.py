@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import rod
 from commands import ROOT, mcfmt, table, tiny_study, write_study
+from PIL import Image
 
 from mcfmt import InputError, load
 from mcfmt.launch.start import validated
@@ -15,6 +16,13 @@ def write_scan(path, data, renamed=lambda detector: detector):
     rows = zip(data.pairs, data.values, data.excitation, strict=True)
     lines = (f"{s},{renamed(d)},{value},{light}\n" for (s, d), value, light in rows)
     path.write_text("source,detector,fluorescence,excitation\n" + "".join(lines))
+
+
+def is_marked(figure):
+    """Whether it has a red frame."""
+    with Image.open(figure) as picture:
+        red, _, blue = picture.convert("RGB").getpixel((1, picture.height // 2))
+    return red > blue + 100
 
 
 @pytest.fixture
@@ -69,7 +77,12 @@ def test_a_scan_gives_amounts_and_a_mirrored_one_fails_its_check(study, tmp_path
 
     write_scan(tmp_path / "scan.csv", rod.scan(), lambda name: (int(name) + 9) % 20 + 1)
     assert "geometry: fail" in mcfmt("check", path, cwd=tmp_path)
-    printed = mcfmt("run", path, "--until", "amount_tables", cwd=tmp_path)
+    figure = results / "figures/fitted_absorption_main_mc.png"
+    assert not is_marked(figure)
+    printed = mcfmt(
+        "run", path, figure.relative_to(tmp_path), "results/rod/tables/amounts.csv", cwd=tmp_path
+    )
+    assert is_marked(figure)
     assert "mirrored in z" in printed
     assert "the scan failed its checks, so do not use" in printed
     assert [row["verdict"], table(results / "tables/amounts.csv")[0]["verdict"]] == ["ok", "fail"]

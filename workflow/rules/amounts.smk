@@ -175,8 +175,8 @@ rule dilution:
         "../scripts/dilution.py"
 
 
-rule checks:
-    """Every case's verdicts. Those of a case without amounts rest on its image."""
+rule case_checks:
+    """A case's verdicts. Those of a case without amounts rest on its image."""
     input:
         findings=files(findings),
         references=(
@@ -194,6 +194,31 @@ rule checks:
             )
         ),
     output:
+        table="<results>/{case}/checks.csv",
+    log:
+        "<results>/logs/{case}/checks.log",
+    localrule: True
+    params:
+        settings=uses(
+            "folders",
+            "is_calibrated",
+            "study.methods",
+            "study.mc2",
+            poses=derived.pose_checks,
+            reference_poses=derived.reference_pose_checks,
+            scorings=derived.scorings_without_amounts,
+            scale=derived.stated_scale,
+        ),
+    run:
+        inline("case_checks.py", locals())
+
+
+rule checks:
+    """Every case's verdicts, and the pairs that disagree with the rest."""
+    input:
+        checks=every("<results>/{case}/checks.csv"),
+        findings=files(findings),
+    output:
         table="<results>/tables/checks.csv",
         wild="<results>/tables/wild_pairs.csv",
     log:
@@ -202,15 +227,10 @@ rule checks:
     params:
         settings=uses(
             "cases",
-            "folders",
-            "is_calibrated",
+            "failed",
             "study.methods",
-            "study.mc2",
             "study.luminescence",
-            poses=derived.pose_checks,
-            reference_poses=derived.reference_pose_checks,
-            scorings=derived.scorings_without_amounts,
-            scales=lambda plan: [derived.stated_scale(each) for each in plan.each()],
+            listed=lambda plan: list(study.cases),
         ),
     run:
         inline("checks.py", locals())

@@ -11,6 +11,7 @@ rule lifetime:
         curve="<results>/{case}/{method}/lcurve.h5",
         moments="<results>/{case}/{method}/parts.h5",
         errors="<results>/{case}/{method}/errors.h5",
+        checks="<results>/{case}/checks.csv",
     output:
         nifti="<results>/{case}/{method}/lifetime.nii.gz",
         figure=figure("lifetime_{case}_{method}"),
@@ -56,6 +57,7 @@ rule dyes_figure:
             dye=list(study.dyes or ()),
             allow_missing=True,
         ),
+        checks="<results>/{case}/checks.csv",
     output:
         figure=figure("dyes_{case}_{method}"),
     log:

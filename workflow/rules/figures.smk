@@ -33,6 +33,7 @@ rule figures:
         findings=if_fitted(
             "<results>/{case}/{method}/fitted.json", "<results>/{case}/{method}/screened.json"
         ),
+        checks="<results>/{case}/checks.csv",
     output:
         slices=figure("slices_{case}_{method}"),
         lcurve=figure("lcurve_{case}_{method}"),
@@ -59,6 +60,7 @@ rule absorption_figure:
     input:
         anatomy="<results>/{case}/anatomy.h5",
         mua="<results>/{case}/{method}/mua.nii.gz",
+        checks="<results>/{case}/checks.csv",
     output:
         figure=figure("fitted_absorption_{case}_{method}"),
     log:
@@ -82,6 +84,7 @@ rule comparison:
     input:
         images=every("<results>/{case}/{method}/reconstruction.h5"),
         anatomies=files(lambda plan: anatomy_of_each_image(plan.each())),
+        checks="<results>/{case}/checks.csv",
     output:
         figure=figure("comparison_{case}"),
     log:
@@ -165,7 +168,7 @@ rule cohort_figure:
     conda:
         "../envs/mcfmt.yaml"
     params:
-        settings=uses("is_calibrated", "study.name", "study.groups.quantity"),
+        settings=uses("is_calibrated", "study.name", design=derived.design),
     script:
         "../scripts/cohort_figure.py"
 

@@ -53,6 +53,7 @@ rule deviation:
         data=IMAGE_DATA,
         curve="<results>/{case}/{method}/lcurve.h5",
         errors="<results>/{case}/{method}/errors.h5",
+        checks="<results>/{case}/checks.csv",
     output:
         nifti="<results>/{case}/{method}/yield_sd.nii.gz",
         figure=figure("deviation_{case}_{method}"),

@@ -26,8 +26,8 @@ def by_case(tables: Mapping[str, Table]) -> Table:
     return Table(("case", *next(iter(tables.values())).columns), rows)
 
 
-def draw_course(amounts: Path, study: str, calibrated: bool, quantity: str | None) -> "Figure":
-    rows = read_rows(amounts)
+def draw_course(amounts: Path, study: str, calibrated: bool, design: Design) -> "Figure":
+    rows, quantity = read_rows(amounts), design.quantity
     return figures.cohort.course(rows, study=study, calibrated=calibrated, compared=quantity)
 
 

@@ -1,20 +1,16 @@
 """What each case and method found, and the stages that gather it into the study's tables."""
 
-import csv
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcfmt.analysis.checks import Check, without_symptoms
-from mcfmt.analysis.checks.fits import check_photons, check_shadow
+from mcfmt.analysis.checks import Check
 from mcfmt.analysis.groups import series_of
-from mcfmt.analysis.scores import Scored
 from mcfmt.data.table import Table
-from mcfmt.inference.shadow import Absorption, shadow_of_both
 from mcfmt.report import figures
-from mcfmt.report.page.verdicts import of_cases
+from mcfmt.report.stored_checks import of_cases
 from mcfmt.report.stored_tables import read_rows
 from mcfmt.study.schema.cases import LABELS
 
@@ -162,46 +158,7 @@ def tabulate_amounts(
     )
 
 
-def of_reference(checks: Sequence[Check]) -> list[Check]:
-    return [check._replace(detail=f"in the reference scan, {check.detail}") for check in checks]
-
-
-def checks_of_image(
-    scored: Scored, noise: Path | None, absorption: Absorption | None
-) -> list[Check]:
-    """For a study without amounts."""
-    found, image = [], scored.result
-    if noise:
-        with noise.open(encoding="utf-8", newline="") as file:
-            rows = [row for row in csv.DictReader(file) if float(row["yield"])]
-        shares = {r["target"]: float(r["model_noise"]) / abs(float(r["yield"])) for r in rows}
-        found += [check_photons(shares)] if shares else []
-    if absorption and scored.anatomy.dye_bounds() is None and not image.luminescent:
-        bands = absorption.of(image.image)
-        bodies = scored.anatomy.at("excitation"), scored.anatomy.at("emission")
-        share = shadow_of_both(bands, image.tissue, image.grid, bodies)
-        found.append(check_shadow(share, solved=False, dye_known=absorption.is_known))
-    return found
-
-
-def tabulate_checks(
-    geometry: Mapping[str, Sequence[Check]],
-    found: Sequence[tuple[Subject, Findings]],
-    further: Sequence[tuple[Subject, list[Check]]],
-    methods: int,
-    luminescent: bool = False,
-) -> tuple[Table, Table]:
-    each = [*((subject, findings.checks) for subject, findings in found), *further]
-
-    def rows() -> Iterator[tuple[str, ...]]:
-        for case, own in geometry.items():
-            yield from ((case, *check) for check in own)
-            for method, checks in ((m, checks) for (c, m), checks in each if c == case):
-                prefix = f"{method}: " * (methods > 1)
-                for name, verdict, text in without_symptoms(own, checks):
-                    yield case, name, verdict, prefix + text
-
+def tabulate_wild(found: Sequence[tuple[Subject, Findings]], luminescent: bool) -> Table:
     first = "band" if luminescent else "source"
     columns = ("case", "method", first, "detector", "measured_over_predicted")
-    wild = Table.of(columns, (tuple(row.values()) for row in _gathered(found, "wild")))
-    return Table.of(("case", *Check._fields), rows()), wild
+    return Table.of(columns, (tuple(row.values()) for row in _gathered(found, "wild")))

@@ -17,7 +17,7 @@ from mcfmt.pipeline.drawing import Backdrop
 from mcfmt.pipeline.settings import backdrop
 from mcfmt.report import figures
 from mcfmt.report.dye_image import read_map
-from mcfmt.report.page.verdicts import failures
+from mcfmt.report.stored_checks import failures
 from mcfmt.report.stored_tables import read_rows
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid

@@ -183,13 +183,7 @@ def has_overlay(plan: Plan) -> bool:
 
 def pose_checks(plan: Plan) -> dict[str, list[Check]]:
     """Return, for every case, the checks that its atlas, optodes and cameras are well placed."""
-
-    def of(case: str) -> list[Check]:
-        if case in plan.failed:
-            return [Check("case", "fail", f"it is left out: {plan.failed[case]}")]
-        return placement.checks_of(plan.of(case))
-
-    return {case: of(case) for case in plan.study.cases}
+    return {case: placement.checks_of(plan.of(case)) for case in plan.cases}
 
 
 def surface_fluxes(plan: Plan) -> dict[str, dict[str, dict[str, float | None]]]:

@@ -13,6 +13,7 @@ from mcfmt.errors import InputError
 from mcfmt.io.formats.volumes import World, read_image
 from mcfmt.io.store import kinds
 from mcfmt.report import figures
+from mcfmt.report.stored_checks import failure_in
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats, Vector, point, show
 
@@ -59,6 +60,9 @@ class DyeImage:
             label=self.description,
             title=", ".join(self._folder.parts[-3:]),
         )
+        checks = self._folder.parent / "checks.csv"
+        if check := checks.exists() and failure_in(checks):
+            figures.style.mark_failed(figure, check)
         # Without pyplot, a notebook does not know how to show a figure.
         vars(figure)["_repr_png_"] = lambda: _png(figure)
         return figure

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from mcfmt.atomic import replacing
 from mcfmt.report.figures import numbers
@@ -27,6 +28,13 @@ def new_figure(width: float, height: float, title: str) -> Figure:
     figure = Figure(figsize=(width, height), layout="constrained")
     figure.suptitle(plain(title), fontsize=11)
     return figure
+
+
+def mark_failed(figure: Figure, check: str) -> None:
+    """So that a failed scan's figure cannot pass for a result once it has left the report."""
+    warning = plain(f"✕ This scan failed the check of {check}. Do not use it.")
+    figure.suptitle(f"{warning}\n{figure.get_suptitle()}", fontsize=11, color=RED, weight="bold")
+    figure.add_artist(Rectangle((0, 0), 1, 1, fill=False, color=RED, linewidth=5))
 
 
 def tidy(axes: Axes) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import mcfmt
 from mcfmt.analysis.checks.fits import SOLVED
 from mcfmt.data.emission import without_dye
-from mcfmt.report.page.verdicts import failures
+from mcfmt.report.stored_checks import failures
 from mcfmt.report.stored_tables import Row
 from mcfmt.scene.presets import luciferases
 from mcfmt.study import presets

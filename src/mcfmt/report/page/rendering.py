@@ -14,6 +14,7 @@ from mcfmt.inference import priors
 from mcfmt.report import viewer
 from mcfmt.report.page import answer, comparison, evidence, methods, verdicts
 from mcfmt.report.page.folders import Folders
+from mcfmt.report.stored_checks import failures
 from mcfmt.report.stored_tables import read_rows
 from mcfmt.report.viewer.contents import contents
 from mcfmt.report.viewer.scenery import Scenery
@@ -80,7 +81,7 @@ def render(
         for name in ("amounts.csv", "checks.csv", "optodes.csv", "groups.csv", "wild_pairs.csv")
     )
     checks = [row for row in checks if row["case"] not in subject.failed]
-    failing = verdicts.failures(checks)
+    failing = failures(checks)
     # What a failed scan's fit and image warn of are symptoms.
     heeded = [job for job in jobs if job.case not in failing or job.rule.startswith("import")]
     exhibits = evidence.exhibits(files, subject.cases)

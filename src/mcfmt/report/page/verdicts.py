@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mcfmt.analysis.checks import WORST_FIRST, some, worst
+from mcfmt.report.stored_checks import failures
 from mcfmt.report.stored_tables import Row
 
 _QUESTIONS = {
@@ -47,22 +48,6 @@ class Verdicts(NamedTuple):
 
 def _worst(rows: Iterable[Row]) -> str:
     return worst(row["verdict"] for row in rows)
-
-
-def of_cases(rows: Sequence[Row]) -> dict[str, str]:
-    """Each case's worst verdict, from the rows of tables/checks.csv."""
-    found: dict[str, str] = {}
-    for row in rows:
-        found[row["case"]] = worst([found.get(row["case"], "ok"), row["verdict"]])
-    return found
-
-
-def failures(rows: Sequence[Row]) -> dict[str, Row]:
-    """The first check that each failed case failed, which is nearest to the cause."""
-    found: dict[str, Row] = {}
-    for row in (row for row in rows if row["verdict"] == "fail"):
-        found.setdefault(row["case"], row)
-    return found
 
 
 def _question(check: str) -> str:
