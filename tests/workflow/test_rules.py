@@ -23,7 +23,7 @@ def test_the_readme_shows_the_graph_of_the_first_example(tmp_path):
 
 
 def test_every_script_is_run_by_a_rule():
-    named = set(re.findall(r'(?:inline\("|"\.\./scripts/)(\w+\.py)', RULES))
+    named = set(re.findall(r'(?:(?:inline|apart)\("|"\.\./scripts/)(\w+\.py)', RULES))
     assert named == {path.name for path in (ROOT / "workflow/scripts").glob("*.py")}
 
 

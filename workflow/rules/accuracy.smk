@@ -53,12 +53,10 @@ rule accuracy_figures:
     log:
         "<accuracy>/logs/figures.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=watched.uses(batches=accuracy.batches, keywords=accuracy.figure_keywords),
-    script:
-        "../scripts/accuracy_figures.py"
+    run:
+        apart("accuracy_figures.py", locals())
 
 
 SHOWN["accuracy"] = lambda plan: rules.accuracy_figures.output

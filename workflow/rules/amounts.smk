@@ -115,8 +115,6 @@ rule amount_tables:
     log:
         "<results>/logs/amounts.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             "cases",
@@ -128,8 +126,8 @@ rule amount_tables:
             labels=lambda plan: {case: study.cases[case].labels() for case in plan.cases},
             fluxes=derived.surface_fluxes,
         ),
-    script:
-        "../scripts/amount_tables.py"
+    run:
+        apart("amount_tables.py", locals())
 
 
 rule cohort_tables:
@@ -162,8 +160,6 @@ rule dilution:
     log:
         "<results>/logs/dilution.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             "cases",
@@ -171,8 +167,8 @@ rule dilution:
             "study.name",
             instrument=lambda plan: settings_of(plan.each()[0]),
         ),
-    script:
-        "../scripts/dilution.py"
+    run:
+        apart("dilution.py", locals())
 
 
 rule case_checks:

@@ -17,15 +17,13 @@ rule lifetime:
         figure=figure("lifetime_{case}_{method}"),
     log:
         "<results>/logs/{case}/{method}/lifetime.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
     params:
         settings=uses("world", "study.name", scoring=derived.scoring, posing=derived.posing),
-    script:
-        "../scripts/lifetime.py"
+    run:
+        apart("lifetime.py", locals())
 
 
 rule dye_image:
@@ -38,15 +36,13 @@ rule dye_image:
         nifti="<results>/{case}/{method}/dyes/{dye}.nii.gz",
     log:
         "<results>/logs/{case}/{method}/dye_{dye}.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
     params:
         settings=uses("lam", "world", posing=derived.posing, constraints=derived.constraints),
-    script:
-        "../scripts/dye_image.py"
+    run:
+        apart("dye_image.py", locals())
 
 
 rule dyes_figure:
@@ -62,11 +58,9 @@ rule dyes_figure:
         figure=figure("dyes_{case}_{method}"),
     log:
         "<results>/logs/{case}/{method}/dyes_figure.log",
-    conda:
-        "../envs/mcfmt.yaml"
     resources:
         **asks.algebra(),
     params:
         settings=uses("study.name", dyes=lambda plan: list(study.dyes or ())),
-    script:
-        "../scripts/dyes_figure.py"
+    run:
+        apart("dyes_figure.py", locals())

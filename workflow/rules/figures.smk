@@ -10,8 +10,6 @@ rule body_figure:
     log:
         "<results>/logs/{case}/body_figure.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             "optodes",
@@ -20,8 +18,8 @@ rule body_figure:
             backdrop=derived.backdrop,
             title=lambda plan, case: f"{study.name}, {case}",
         ),
-    script:
-        "../scripts/body_figure.py"
+    run:
+        apart("body_figure.py", locals())
 
 
 rule figures:
@@ -43,16 +41,14 @@ rule figures:
     log:
         "<results>/logs/{case}/{method}/figures.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             "study.name",
             scoring=derived.scoring,
             backdrop=lambda plan: derived.has_overlay(tomography.plan) and derived.backdrop(plan),
         ),
-    script:
-        "../scripts/figures.py"
+    run:
+        apart("figures.py", locals())
 
 
 rule absorption_figure:
@@ -66,8 +62,6 @@ rule absorption_figure:
     log:
         "<results>/logs/{case}/{method}/absorption_figure.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             "region",
@@ -75,8 +69,8 @@ rule absorption_figure:
             title=lambda plan, case: f"{study.name}, {case}",
             traced=lambda plan: study.luminescence and study.luminescence.traced,
         ),
-    script:
-        "../scripts/absorption_figure.py"
+    run:
+        apart("absorption_figure.py", locals())
 
 
 rule comparison:
@@ -90,12 +84,10 @@ rule comparison:
     log:
         "<results>/logs/{case}/comparison.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses("study.name", scorings=derived.scorings),
-    script:
-        "../scripts/comparison.py"
+    run:
+        apart("comparison.py", locals())
 
 
 rule departure:
@@ -108,16 +100,14 @@ rule departure:
         figure=figure("departure_{case}"),
     log:
         "<results>/logs/{case}/departure.log",
-    conda:
-        "../envs/mcfmt.yaml"
     resources:
         **asks.algebra(),
     params:
         settings=uses(
             "study.name", "study.methods", scoring=lambda plan: derived.scoring(plan, "fem")
         ),
-    script:
-        "../scripts/departure.py"
+    run:
+        apart("departure.py", locals())
 
 
 rule outlines:
@@ -129,14 +119,12 @@ rule outlines:
     log:
         "<results>/logs/outlines.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses(
             title=lambda plan: study.name, sightings=lambda plan: plan.each()[0].sightings
         ),
-    script:
-        "../scripts/outlines.py"
+    run:
+        apart("outlines.py", locals())
 
 
 rule case_outlines:
@@ -148,12 +136,10 @@ rule case_outlines:
     log:
         "<results>/logs/{case}/outlines.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses("sightings", title=lambda plan, case: f"{study.name}, {case}"),
-    script:
-        "../scripts/outlines.py"
+    run:
+        apart("outlines.py", locals())
 
 
 rule cohort_figure:
@@ -165,12 +151,10 @@ rule cohort_figure:
     log:
         "<results>/logs/cohort.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses("is_calibrated", "study.name", design=derived.design),
-    script:
-        "../scripts/cohort_figure.py"
+    run:
+        apart("cohort_figure.py", locals())
 
 
 rule gallery:
@@ -186,8 +170,6 @@ rule gallery:
         figure=figure("gallery")[:2],
     log:
         "<results>/logs/gallery.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
@@ -200,5 +182,5 @@ rule gallery:
             simulated=lambda plan: SIMULATED or study.synthetic,
             labels=lambda plan: {case: keys.labels() for case, keys in study.cases.items()},
         ),
-    script:
-        "../scripts/gallery.py"
+    run:
+        apart("gallery.py", locals())

@@ -54,9 +54,7 @@ rule speed:
     log:
         "<results>/logs/speed.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses("folders", "study.name", "study.compare_with_paper", lists=dispatch.lists),
-    script:
-        "../scripts/speed.py"
+    run:
+        apart("speed.py", locals())

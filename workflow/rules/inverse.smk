@@ -10,15 +10,13 @@ rule lcurve:
         curve="<results>/{case}/{method}/lcurve.h5",
     log:
         "<results>/logs/{case}/{method}/lcurve.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
     params:
         settings=uses(posing=derived.posing, down_to_noise=lambda plan: plan.lam == "discrepancy"),
-    script:
-        "../scripts/lcurve.py"
+    run:
+        apart("lcurve.py", locals())
 
 
 rule reconstruct:
@@ -33,15 +31,13 @@ rule reconstruct:
         sensitivity="<results>/{case}/{method}/sensitivity.nii.gz",
     log:
         "<results>/logs/{case}/{method}/reconstruct.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
     params:
         settings=uses("lam", "world", posing=derived.posing, constraints=derived.constraints),
-    script:
-        "../scripts/reconstruct.py"
+    run:
+        apart("reconstruct.py", locals())
 
 
 rule deviation:
@@ -59,8 +55,6 @@ rule deviation:
         figure=figure("deviation_{case}_{method}"),
     log:
         "<results>/logs/{case}/{method}/deviation.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
@@ -72,8 +66,8 @@ rule deviation:
             scoring=derived.scoring,
             posing=derived.posing,
         ),
-    script:
-        "../scripts/deviation.py"
+    run:
+        apart("deviation.py", locals())
 
 
 if study.region_fit:

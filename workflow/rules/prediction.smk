@@ -51,8 +51,6 @@ rule predict_frames:
     log:
         "<results>/logs/frames/{camera}.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=predicted.uses(
             "study.dye",
@@ -60,8 +58,8 @@ rule predict_frames:
             names=prediction.source_names,
             view=lambda plan, camera: plan.study.cameras[camera],
         ),
-    script:
-        "../scripts/predict_frames.py"
+    run:
+        apart("predict_frames.py", locals())
 
 
 SHOWN["prediction"] = lambda plan: expand(

@@ -45,12 +45,10 @@ rule quel_comparison:
     log:
         "<results>/logs/comparison.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=phantoms.uses(blocks=quel.blocks, series=lambda plan: SERIES),
-    script:
-        "../scripts/quel_comparison.py"
+    run:
+        apart("quel_comparison.py", locals())
 
 
 SHOWN["quel"] = lambda plan: rules.quel_comparison.output

@@ -11,12 +11,10 @@ rule html_report:
     log:
         "results/{study}/logs/report.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=report_settings(subject=reporting.subject, views=reporting.views),
-    script:
-        "../scripts/html_report.py"
+    run:
+        apart("html_report.py", locals())
 
 
 rule paper:

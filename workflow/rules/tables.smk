@@ -30,12 +30,10 @@ rule linear_fit:
     log:
         "<results>/logs/linear_fit.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=uses("study.name", scorings=derived.scorings),
-    script:
-        "../scripts/linear_fit.py"
+    run:
+        apart("linear_fit.py", locals())
 
 
 rule sweep:
@@ -50,8 +48,6 @@ rule sweep:
         table="<results>/tables/sweep_{case}_{method}.csv",
     log:
         "<results>/logs/{case}/{method}/sweep.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
@@ -63,8 +59,8 @@ rule sweep:
             scoring=derived.scoring,
             posing=derived.posing,
         ),
-    script:
-        "../scripts/sweep.py"
+    run:
+        apart("sweep.py", locals())
 
 
 rule noise:
@@ -80,15 +76,13 @@ rule noise:
         table="<results>/tables/noise_{case}_{method}.csv",
     log:
         "<results>/logs/{case}/{method}/noise.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.algebra(),
     params:
         settings=uses(scoring=derived.scoring, posing=derived.posing),
-    script:
-        "../scripts/noise.py"
+    run:
+        apart("noise.py", locals())
 
 
 rule workbook:

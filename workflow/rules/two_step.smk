@@ -65,12 +65,10 @@ rule two_step_figures:
     log:
         "<two_step>/logs/figures.log",
     localrule: True
-    conda:
-        "../envs/mcfmt.yaml"
     params:
         settings=perturbed.uses(runs=two_step.runs, keywords=two_step.figure_keywords),
-    script:
-        "../scripts/two_step_figures.py"
+    run:
+        apart("two_step_figures.py", locals())
 
 
 SHOWN["two_step"] = lambda plan: rules.two_step_figures.output

@@ -4,7 +4,7 @@ import gc
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -88,7 +88,9 @@ class Job:
 
     @cached_property
     def digest(self) -> str:
-        inputs = counted(self._snakemake.input)
+        inputs = counted(
+            path for name, _ in self._snakemake.input.items() for path in self.paths(name)
+        )
         return self.settings.digest_with(records.digest(self.folder, path) for path in inputs)
 
 
@@ -110,15 +112,20 @@ class OnDemand(Sequence[Any]):
         return self.read(self.items[index])
 
 
+def own_process() -> AbstractContextManager[None]:
+    """Set up a process that only runs scripts. Bad input ends it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
+    gc.freeze()  # the imported modules need not be searched for garbage
+    gc.set_threshold(50_000)
+    return console.exit_on_bad_input()
+
+
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
     """Open a script's job. Messages go to the rule's log, and warnings to its records too."""
     with ExitStack() as stack:
-        if not isinstance(snakemake, SimpleNamespace):  # the script has a process of its own
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # end at once, and without a traceback
-            gc.freeze()  # the imported modules need not be searched for garbage
-            gc.set_threshold(50_000)
-            stack.enter_context(console.exit_on_bad_input())
+        if not isinstance(snakemake, SimpleNamespace):  # Snakemake has started a process for it
+            stack.enter_context(own_process())
         job = Job(snakemake, stack.enter_context(console.collected_warnings()))
         in_progress.add(job)
         stack.callback(in_progress.remove, job)

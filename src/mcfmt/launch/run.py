@@ -21,6 +21,7 @@ from mcfmt.io.formats.download import download
 from mcfmt.jobs import console, job
 from mcfmt.jobs.claim import is_superseded
 from mcfmt.jobs.pace import Cost
+from mcfmt.jobs.workers import Workers, run_script
 from mcfmt.launch import failures
 from mcfmt.launch.commentary import Commentary
 from mcfmt.launch.options import Options
@@ -57,7 +58,7 @@ class Run:
             self.options = Options.given() if workflow.is_main_process else Options()
         self.folders = {"results": main.results} | {each.study.kind: each.results for each in plans}
         self._source = source = Path(str(workflow.current_basedir)).absolute()
-        self._rules = rules
+        self._rules, self._workers = rules, Workers()
         self._constraints: dict[str, str] = {}
         expected = cache(lambda: Expected(_defined(rules, source), self._constraints, self.folders))
 
@@ -81,8 +82,15 @@ class Run:
 
         A process would cost a light job more than its work, and photon jobs share compiled code.
         """
-        path = self._source / "scripts" / script
-        exec(compile(path.read_bytes(), path, "exec"), {"snakemake": SimpleNamespace(**names)})
+        run_script(self._source / "scripts" / script, SimpleNamespace(**names))
+
+    def apart(self, script: str, names: Mapping[str, Any]) -> None:
+        """Run a script in a worker, unless this process has only that one job, as on a cluster."""
+        if self._workflow.is_main_process:
+            self._workers.run(self._source / "scripts" / script, names)
+        else:
+            with threadpool_limits(names["threads"], "blas"), console.exit_on_bad_input():
+                self.inline(script, names)
 
     def constrain(self, **constraints: str) -> dict[str, str]:
         """Note wildcards' constraints, by which stale files are told from a user's own."""
