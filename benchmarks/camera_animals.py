@@ -6,10 +6,7 @@ It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds u
 """
 
 import argparse
-import csv
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import nibabel
@@ -19,7 +16,7 @@ import yaml
 from animal_scans import drawn_dye, study_of
 from animals import Mouse, Random
 from coverage_of_amounts import summary
-from many_bodies import parser_for, rows_of_all
+from many_bodies import amounts_of, parser_for, rows_of_all
 
 import mcfmt
 from mcfmt.analysis.predict import Sample
@@ -103,20 +100,13 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
         write_animal(seed, folder)
     truth = json.loads((folder / "truth.json").read_text())["regions"]
     for side in list(SIDES)[: options.scans]:
-        command = ["run", f"{side}.yaml", "--cores", "1", "--until", "amount_tables"]
-        done = subprocess.run(
-            [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
-        )
-        if done.returncode:
-            sys.exit(f"{folder}: {done.stderr.decode()}")
-        with (folder / "results/lesions/tables/amounts.csv").open(encoding="utf-8-sig") as table:
-            for row in csv.DictReader(table):
-                true = truth[row["region"]]["amount"]
-                rows.append(
-                    {"seed": seed, "scan": side, "kind": side if true else "empty", "true": true}
-                    | {key: float(row[key]) for key in ("amount", "low", "high")}
-                    | {"verdict": row["verdict"]}
-                )
+        for row in amounts_of(folder / f"{side}.yaml", "lesions"):
+            true = truth[row["region"]]["amount"]
+            rows.append(
+                {"seed": seed, "scan": side, "kind": side if true else "empty", "true": true}
+                | {key: float(row[key]) for key in ("amount", "low", "high")}
+                | {"verdict": row["verdict"]}
+            )
     return rows
 
 

@@ -6,11 +6,8 @@ study is not told. It needs Digimouse below MCFMT_DATA. Priors were chosen on se
 """
 
 import argparse
-import csv
 import json
 import resource
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +17,7 @@ import yaml
 from animal_scans import RADIUS, drawn_centres, write_body, write_rows
 from animals import ORGANS, Mouse, Random
 from coverage_of_amounts import summary
-from many_bodies import parser_for, rows_of_all
+from many_bodies import amounts_of, parser_for, rows_of_all
 from scipy.spatial.transform import Rotation
 
 import mcfmt
@@ -124,22 +121,15 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
         write_animal(seed, folder)
     truth, start = json.loads((folder / "truth.json").read_text())["glow"], _seconds_of_children()
     name = _of_one_band(folder, options.band) if options.band else "glow"
-    command = ["run", f"{name}.yaml", "--cores", "1", "--until", "amount_tables"]
-    done = subprocess.run(
-        [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
-    )
-    if done.returncode:
-        sys.exit(f"{folder}: {done.stderr.decode()}")
-    with (folder / f"results/{name}/tables/amounts.csv").open(encoding="utf-8-sig") as table:
-        for row in csv.DictReader(table):
-            true, found = truth[row["region"]], [float(row[f"{axis}_mm"]) for axis in "xyz"]
-            rows.append(
-                {"seed": seed, "kind": "lesions" if true["flux"] else "empty", "true": true["flux"]}
-                | {key: float(row[key]) for key in ("amount", "low", "high")}
-                | {"off_mm": np.linalg.norm(np.subtract(found, true["centre"]))}
-                | {"flux": float(row["surface_flux"]), "verdict": row["verdict"]}
-                | {"cpu_s": _seconds_of_children() - start}
-            )
+    for row in amounts_of(folder / f"{name}.yaml", name):
+        true, found = truth[row["region"]], [float(row[f"{axis}_mm"]) for axis in "xyz"]
+        rows.append(
+            {"seed": seed, "kind": "lesions" if true["flux"] else "empty", "true": true["flux"]}
+            | {key: float(row[key]) for key in ("amount", "low", "high")}
+            | {"off_mm": np.linalg.norm(np.subtract(found, true["centre"]))}
+            | {"flux": float(row["surface_flux"]), "verdict": row["verdict"]}
+            | {"cpu_s": _seconds_of_children() - start}
+        )
     return rows
 
 

@@ -1,11 +1,14 @@
 """Run trials on each of several random bodies, side by side."""
 
 import argparse
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from mcfmt.report.stored_tables import Row, read_rows
 from mcfmt.tables.writing import write_table
 
 
@@ -17,6 +20,17 @@ def parser_for(description: str, first: int, bodies: int, out: str) -> argparse.
     parser.add_argument("--processes", type=int)
     parser.add_argument("--out", type=Path, default=Path(out), help="keeps the photons")
     return parser
+
+
+def amounts_of(study: Path, name: str) -> list[Row]:
+    """Run a study of that `name` on one core, and return the rows of its amounts.csv."""
+    command = [sys.executable, "-m", "mcfmt", "run", study.name, "--cores", "1"]
+    done = subprocess.run(
+        [*command, "--until", "amount_tables"], cwd=study.parent, capture_output=True, check=False
+    )
+    if done.returncode:
+        sys.exit(f"{study}: {done.stderr.decode()}")
+    return read_rows(study.parent / "results" / name / "tables/amounts.csv")
 
 
 def rows_of_all(

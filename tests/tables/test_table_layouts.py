@@ -6,7 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from openpyxl import Workbook
+from books import write_book
 from scipy.io import savemat
 
 from mcfmt import InputError, read_measurements
@@ -28,19 +28,7 @@ def text(tmp_path):
 
 @pytest.fixture
 def book(tmp_path):
-    def write(edit=None, **sheets):
-        workbook = Workbook()
-        workbook.remove(workbook.active)
-        for title, rows in sheets.items():
-            sheet = workbook.create_sheet(title)
-            for row in rows:
-                sheet.append(row)
-        if edit:
-            edit(sheet)
-        workbook.save(tmp_path / "t.xlsx")
-        return tmp_path / "t.xlsx"
-
-    return write
+    return lambda edit=None, **sheets: write_book(tmp_path / "t.xlsx", sheets, edit=edit)
 
 
 def outcome(path):

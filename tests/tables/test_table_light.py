@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from books import write_book
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from openpyxl import Workbook
 from scipy.io import savemat
 
 from mcfmt import InputError, read_measurements
@@ -35,17 +35,7 @@ def scan(tmp_path):
 @pytest.fixture
 def book(tmp_path):
     def write(sheets, hidden=(), edit=None):
-        workbook = Workbook()
-        workbook.active.append(["Scan 3"])
-        for title, rows in sheets.items():
-            sheet = workbook.create_sheet(title)
-            sheet.sheet_state = "hidden" if title in hidden else "visible"
-            for row in rows:
-                sheet.append(row)
-        if edit:
-            edit(sheet)
-        workbook.save(tmp_path / "t.xlsx")
-        return tmp_path / "t.xlsx"
+        return write_book(tmp_path / "t.xlsx", {"Sheet": [["Scan 3"]], **sheets}, hidden, edit)
 
     return write
 
