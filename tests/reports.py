@@ -39,9 +39,9 @@ def check(case, name, verdict="ok", detail="as it should be"):
     return {"case": case, "check": name, "verdict": verdict, "detail": detail}
 
 
-def compared(folder, **design):
+def compared(folder, quantity="amount"):
     """Writes tables/groups.csv from tables/amounts.csv."""
-    found = tabulate_cohort(folder / "tables/amounts.csv", Design(quantity="amount", **design))[0]
+    found = tabulate_cohort(folder / "tables/amounts.csv", Design(quantity=quantity))[0]
     write_table(path := folder / "tables/groups.csv", found.columns, found.rows)
     return path
 

@@ -86,6 +86,18 @@ def test_a_cured_group_gives_a_bound_and_two_cured_groups_no_ratio():
     assert (compared(noisier).p, compared(noisier).ratio) == (None, None)
 
 
+def test_totals_that_are_cut_off_at_zero_count_as_the_least_that_was_seen():
+    found = compared(cohort(treated=[]) + cohort([], [0.0] * 3, error=0))
+    assert found.ratio == pytest.approx(3.8 / stats.gmean(CONTROL))
+    assert found.low == 0
+
+
+def test_a_group_that_was_scanned_earlier_changes_from_the_day_that_both_have():
+    rows = cohort([9.0] * 4, [], day=0.0) + cohort(day=3.0)
+    *_, last = compare_groups(rows + cohort(np.multiply(CONTROL, 4).tolist(), day=7.0), Design())
+    assert (last.first_day, last.change.ratio) == ("3", pytest.approx(0.25))
+
+
 def test_a_change_is_from_the_first_day_that_all_share():
     before = cohort([1.0, 10.0, 100.0, 7.0], [1.0, 10.0, 100.0], day=3.0, error=0.01)
     before[3]["verdict"] = "fail"

@@ -12,6 +12,7 @@ from mcfmt.jobs import records
 from mcfmt.launch.start import validated
 from mcfmt.pipeline.findings import Findings, tabulate_amounts, with_interval
 from mcfmt.pipeline.workbook import workbook_of
+from mcfmt.study.schema.cases import Subject
 from mcfmt.tables.writing import write_table
 
 
@@ -19,6 +20,9 @@ def test_a_dose_is_the_cases_or_its_animals_or_the_studys(tmp_path):
     cases = {"a0": {"dose_nmol": 2}}
     study = validated(write_cohort(tmp_path, dose_nmol=5, cases=cases)).study
     assert study.doses == {"a0": 2, "a7": 2, "b7": 5}
+    given = {"before": 0, "first": 2, "unknown": None}
+    cases = {name: Subject(animal="A", dose_nmol=dose) for name, dose in given.items()}
+    assert study.model_copy(update={"cases": cases}).doses == {"first": 2}
 
 
 @pytest.mark.parametrize(
@@ -58,15 +62,18 @@ def test_a_dose_gives_the_share_in_a_gram_and_a_region_the_ratios_to_it(tmp_path
     found = Findings(
         checks=[],
         wild=[],
+        optics=[{"tissue": "body"}],
         amounts=[shared | {"region": name} for name in ("tumour", "muscle")],
         ratios=[{"region": "tumour", "over": "muscle", "ratio": 8, "low": 5, "high": 12}],
     )
     write_table(checks := tmp_path / "c.csv", ("case", "verdict"), [{"case": "a", "verdict": "ok"}])
     given = {"a": {"animal": "m1"}}, {}, {"a": 2.0}, "muscle", checks
-    amounts, ratios, *_ = tabulate_amounts([(("a", "mc"), found)], "s", True, *given)
+    amounts, ratios, optics, *_ = tabulate_amounts([(("a", "mc"), found)], "s", True, *given)
     # 0.2 nmol/mL is a tenth of 2 nmol in each gram.
     assert [row["percent_id_per_g"] for row in amounts.rows] == pytest.approx([10, 10])
     assert [row.get("ratio_high") for row in amounts.rows] == [12, None]
+    assert amounts.rows[0]["over"] == "muscle"
+    assert optics.rows[0][optics.columns[-1]] == "ok"
     assert ratios.rows[0]["animal"] == "m1"
     (reading,) = readings(amounts.rows, "ratio")
     assert (reading.series.region, reading.value) == ("tumour", pytest.approx(8))

@@ -15,13 +15,16 @@ from reports import HOSTILE, amount, check, cohort_page, compared, image, subjec
 
 from mcfmt import Results
 from mcfmt.analysis.checks.fits import check_shadow
+from mcfmt.analysis.groups import Design
 from mcfmt.launch.start import validated
+from mcfmt.pipeline.cohort import draw_course
+from mcfmt.pipeline.findings import with_interval
 from mcfmt.report.figures import amounts as amounts_figure
 from mcfmt.report.figures import cohort as cohort_figure
 from mcfmt.report.figures import numbers, slices, style
 from mcfmt.report.page import answer, methods
 from mcfmt.report.page.folders import Folders
-from mcfmt.report.page.notation import alike, power_of
+from mcfmt.report.page.notation import decimals_for, power_of, written
 from mcfmt.report.page.rendering import Work, render
 from mcfmt.report.stored_tables import read_rows
 
@@ -37,6 +40,23 @@ def page_of(folder, amounts, checks=(), **more):
     )
     cases = list(dict.fromkeys(row["case"] for row in amounts))
     return words(render(subject(cases, **more), dict.fromkeys(files)))
+
+
+def page_of_groups(folder, rows, **design):
+    files = table(folder, "amounts", rows), compared(folder, **design)
+    return render(subject(list(dict.fromkeys(row["case"] for row in rows))), dict.fromkeys(files))
+
+
+def scans_of(days, **more):
+    """`days[day][group]` has each animal's amount."""
+    return [
+        amount(f"{group}{k}_{day}", group=group, animal=f"{group}{k}", day=day, data="measured")
+        | {"amount": value, "low": value / 2, "high": value * 2}
+        | more
+        for day, groups in days.items()
+        for group, values in groups.items()
+        for k, value in enumerate(values)
+    ]
 
 
 def test_it_opens_with_the_amounts_and_the_worst_verdict_and_ends_with_its_methods(tmp_path):
@@ -55,7 +75,7 @@ def test_it_opens_with_the_amounts_and_the_worst_verdict_and_ends_with_its_metho
         "the limit of detection is 0.00400 mm²",
         "a 0.0200 0.0150 to 0.0260 do not use ✕ failed",
         "✕ failed Can the instrument see “-control”? add optodes",
-        "not tested Does the model explain the fluorescence?",
+        "not tested Does the model explain the emitted light?",
         "The evidence",
         "It was made up. The software was mcfmt",
     ]
@@ -73,7 +93,7 @@ def test_dyes_stay_apart_and_lifetimes_and_picomoles_are_given(tmp_path):
     ends = {"": 1, "_low": 0.9, "_high": 1.1}
     text = page_of(tmp_path, rows := [row("Cy7", 4.0, 0.5), row("ICG", 1234.5, np.nan)])
     assert "tumour Cy7 4.00 3.00 to 6.00 0.500 0.450 to 0.550 4.20 " in text
-    assert "tumour ICG 1,230 1,230 to 1,240 4.20 " in text
+    assert "tumour ICG 1,230 1,230 to 1,240 0 " in text
     said = answer.of(read_rows(table(tmp_path, "amounts", rows)), True).in_words()
     assert next(said) == (
         "tumour, Cy7: 4.00 pmol (95% interval 3.00 to 6.00); lifetime 0.500 ns (0.450 to 0.550)"
@@ -107,25 +127,67 @@ def test_a_cohort_names_the_cases_that_failed_or_are_in_doubt(tmp_path):
     [
         (
             (1, 2, 4),
-            "of control (95% interval 0.021 to 0.481, p = 0.015). The groups differ.",
+            "in control (95% interval 0.021 to 0.481, p = 0.015). The groups differ.",
         ),
         ((8, 16, 32), "p = 0.713). A difference of this size may be chance."),
-        ((1, 4), "has 0.10 times the ∫ yield dV of control. There is no test (too few animals"),
     ],
 )
 def test_the_groups_are_compared_in_a_sentence_on_the_last_day(tmp_path, treated, said):
-    rows = [
-        amount(f"{group}{k}_{day}", value=value, group=group, animal=f"{group}{k}", day=day)
-        for day, values in (("3", (10, 20, 40)), ("14", treated))
-        for group, own in (("control", (10, 20, 40)), ("treated", values))
-        for k, value in enumerate(own)
-    ]
-    files = table(tmp_path, "amounts", rows), compared(tmp_path)
-    text = words(render(subject([row["case"] for row in rows]), dict.fromkeys(files)))
-    assert "tumour, day 14: treated has" in text
+    alike = {"control": (10, 20, 40), "treated": (10, 20, 40)}
+    rows = scans_of({"3": alike, "14": alike | {"treated": treated}})
+    text = words(page_of_groups(tmp_path, rows))
+    assert "tumour, day 14: the ∫ yield dV in treated is" in text
     assert said in text
     assert "3 20.0 n = 3 20.0 n = 3 1.00" in text
     assert "by Welch's t-test on the logarithms" in text
+
+
+def test_the_sentence_is_of_the_last_day_with_a_test_and_names_what_it_left_out(tmp_path):
+    first = {"control": (10, 20, 40), "treated": (1, 2, 4, 99)}
+    rows = scans_of({"3": first, "14": {"control": (10, 20, 40), "treated": (1, 4)}})
+    rows[6]["verdict"] = "fail"
+    text = words(page_of_groups(tmp_path, rows))
+    assert "day 3: the ∫ yield dV in treated is 0.100 times that in control (95% interval" in text
+    assert "The groups differ. Left out: treated3_3." in text
+    text = words(page_of_groups(tmp_path, rows[7:]))
+    assert "is 0.10 times that in control. There is no test (too few animals" in text
+
+
+def test_light_that_grows_ten_thousandfold_can_be_read_on_every_day(tmp_path):
+    days = {
+        day: {"control": [4.6 * x], "treated": [2.3 * x]} for day, x in (("0", 1e5), ("28", 1e9))
+    }
+    text = words(page_of_groups(tmp_path, scans_of(days, unit="photons/s")))
+    assert "day 28: the emission in treated is 0.50 times" in text
+    assert "treated (× 10⁹ photons/s)" in text
+    assert "0 0.00023 n = 1 0.00046 n = 1 0.50 28 2.30000 n = 1" in text
+    assert "tumour 0.00046 0.00023 to 0.00092" in text
+    assert "tumour 4.60000 2.30000 to 9.20000" in text
+    assert not re.search("dye|yield|fluorescence", text.partition("The run")[0])
+    (axes,) = draw_course(tmp_path / "tables/amounts.csv", "s", True, Design()).axes
+    assert (axes.get_yscale(), axes.get_ylabel()) == ("log", "emission (photons/s)")
+
+
+def test_with_a_region_to_divide_by_the_page_and_its_plot_show_that_ratio(tmp_path):
+    days = {"7": {"control": (1, 2, 4), "treated": (1, 2, 4)}}
+    rows = scans_of(days, region="muscle", **with_interval("ratio", [np.nan] * 3), over="")
+    for row, ratio in zip(scans_of(days, over="muscle"), (20, 40, 80, 5, 10, 20), strict=True):
+        rows.append(row | with_interval("ratio", (ratio, ratio / 2, ratio * 2)))
+    page = page_of_groups(tmp_path, rows, quantity="ratio")
+    assert "the ratio to muscle in treated is 0.250 times that in control" in words(page)
+    assert '<option value="tumour" selected>' in page
+    figure = draw_course(tmp_path / "tables/amounts.csv", "s", True, Design(quantity="ratio"))
+    assert [(a.get_xlabel(), a.get_ylabel()) for a in figure.axes] == [("group", "ratio to muscle")]
+    drawn = {row["series"]: row["y"] for row in numbers.plotted(figure)}
+    assert (drawn["control: mean"], drawn["treated: mean"]) == pytest.approx((40, 10))
+
+
+def test_a_dye_in_picomoles_keeps_its_unit_beside_one_that_has_none(tmp_path):
+    days, pmol = {"7": {"control": [1], "treated": [1]}}, with_interval("pmol", (30, 20, 40))
+    rows = scans_of(days, dye="Cy7", **pmol) + scans_of(days, dye="skin")
+    text = words(page_of_groups(tmp_path, rows))
+    assert "treated (pmol) control (pmol) ratio 7 30.0 n = 1" in text
+    assert "treated (mm²) control (mm²) ratio 7 1.00 n = 1" in text
 
 
 def test_totals_stand_beside_the_amount(tmp_path):
@@ -143,10 +205,11 @@ def test_totals_stand_beside_the_amount(tmp_path):
 @given(st.lists(st.floats(-1, 1), min_size=1, max_size=4), st.integers(-12, 12))
 def test_numbers_that_are_compared_share_one_notation(shares, order):
     values = np.multiply([1, *shares], 3.0 * 10.0**order)
-    written = alike(*values, power=(power := power_of(values)))
-    assert len({len(text.partition(".")[2]) for text in written}) == 1
-    assert max(map(len, written)) <= 8
-    read = [float(text.replace("−", "-").replace(",", "")) * 10.0**power for text in written]
+    power = power_of(values)
+    texts = [written(value, decimals_for(values[:1], power), power) for value in values]
+    assert len({len(text.partition(".")[2]) for text in texts}) == 1
+    assert max(map(len, texts)) <= 8
+    read = [float(text.replace("−", "-").replace(",", "")) * 10.0**power for text in texts]
     assert read == pytest.approx(values, abs=0.002 * values[0])
 
 
@@ -166,7 +229,7 @@ def test_the_methods_count_wild_pairs_and_tell_of_self_absorption():
     for case, share in (("a", 0.02), ("b", 0.11)):
         checks.append(check(case, *check_shadow(share, solved=share > 0.03, dye_known=True)))
     assert list(methods.outcome([], checks, [], [{"case": "b"}] * 3, unread=0)) == [
-        "Source–detector pairs that disagreed with the rest were left out (3 in 1 of the scans).",
+        "Readings that disagreed with the rest were left out (3 in 1 of the scans).",
         "The dye's absorption of its own light, about 2 to 11%, was solved for in 1 of the scans.",
         "No scan was excluded.",
     ]
@@ -193,7 +256,7 @@ def test_a_failed_scan_is_marked_everywhere_and_counts_in_no_mean(tmp_path):
     labels = amounts_figure.intervals(rows, study="s", calibrated=True).axes[0].get_yticklabels()
     assert [label.get_text().endswith("(failed)") for label in labels] == [False, False, True]
     *_, said = answer.of(stored, True).in_words()
-    assert "failed its checks, so do not use its 0.900 mm²" in said
+    assert "failed its checks, so do not use its 0.9000 mm²" in said
 
 
 def test_the_surface_flux_stands_beside_the_amount_where_it_is_known(tmp_path):
@@ -227,22 +290,25 @@ def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
 
 
 def test_the_methods_follow_the_study(tmp_path):
-    def written(study, *settings):
+    def paragraph(study, *settings):
         return methods.written(methods.account_of(validated(study, settings)))
 
-    text, papers = written(write_cohort(tmp_path), "uncertain={optics: 0.3}")
+    text, papers = paragraph(write_cohort(tmp_path), "uncertain={optics: 0.3}")
     assert "3 scans, with 4 sources and 6 detectors" in text
     assert "3,000 photons each" in text
     assert "Born ratio [2]" in text
     assert "prior SD 0.3 in" in text
     assert [paper[:4] for paper in papers] == ["Quan", "Ntzi", "Möld"]
-    text, papers = written(ROOT / "config/small.yaml", "methods=[fem]")
+    text, papers = paragraph(ROOT / "config/small.yaml", "methods=[fem]")
     assert "one scan of simulated data" in text
     assert "finite elements [1]" in text
     assert not re.search("Monte Carlo|interval|dyes|lifetime", text)
-    assert "split among 2 dyes" in written(ROOT / "config/two_lifetimes.yaml")[0]
-    assert "yield of 0.2 and the 50%" in written(ROOT / "config/fibres/study.yaml")[0]
-    assert "lifetime was fitted" in written(ROOT / "config/pulsed.yaml")[0]
+    assert "split among 2 dyes" in paragraph(ROOT / "config/two_lifetimes.yaml")[0]
+    assert "yield of 0.2 and the 50%" in paragraph(ROOT / "config/fibres/study.yaml")[0]
+    text, _ = paragraph(ROOT / "config/luciferase/study.yaml")
+    assert "The light above the background in each region" in text
+    assert not re.search("dye|yield|fluorescence|sources", text)
+    assert "lifetime was fitted" in paragraph(ROOT / "config/pulsed.yaml")[0]
 
 
 @pytest.mark.long

@@ -108,7 +108,7 @@ def test_the_answer_comes_first_and_days_compare_at_one_place_and_zoom(reader, r
     reader.fill("region", "liver")
     assert len(shown(reader, "#amounts [data-region]")) == 3
     assert shown(reader, ".finding") == [
-        "liver, day 7: treated has 1.00 times the ∫ yield dV of control."
+        "liver, day 7: the ∫ yield dV in treated is 1.00 times that in control."
     ]
 
     reader.ask("byId('panes').scrollIntoView()")

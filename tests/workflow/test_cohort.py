@@ -66,6 +66,13 @@ def test_the_results_are_a_tidy_table_and_images_in_the_anatomys_frame(cohort):
         cohort.image()
 
 
+def test_the_image_of_a_scan_that_failed_says_so(copy):
+    (copy / "results/mice/a7/checks.csv").write_text("case,check,verdict\na7,geometry,fail\n")
+    results = mcfmt.Results(copy / "results/mice")
+    titles = [results.image(case).plot().get_suptitle() for case in ("a0", "a7")]
+    assert ["failed the check of geometry" in title for title in titles] == [False, True]
+
+
 def test_a_bad_file_stops_the_run_or_fails_it_each_time(copy):
     with pytest.raises(mcfmt.InputError, match=r"(?s)case b7: .*b7\.csv.*--keep-going"):
         mcfmt.run(copy / "study.yaml", out=copy)

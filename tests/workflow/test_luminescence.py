@@ -53,4 +53,4 @@ def test_the_starter_finds_its_light_and_reports_it(tmp_path):
     assert float(tumour["low"]) < 1e8 < float(tumour["high"])
     page = (tmp_path / "results/study/report.html").read_text()
     assert "How much light is there?" in page
-    assert "The bioluminescence was reconstructed from one scan" in page
+    assert "The bioluminescence emission was reconstructed from one scan" in page

@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from mcfmt.analysis import welch
+from mcfmt.data.table import interval_in, number_in
 from mcfmt.tables.days import place_of
 
 Row = Mapping[str, Any]  # of tables/amounts.csv, with numbers or their text
@@ -108,6 +109,13 @@ def series_of(row: Row) -> Series:
     return Series(*(label(row, key) for key in Series._fields))
 
 
+def rows_by_series(rows: Iterable[Row]) -> dict[Series, list[Row]]:
+    found: dict[Series, list[Row]] = {}
+    for row in rows:
+        found.setdefault(series_of(row), []).append(row)
+    return found
+
+
 def days_of(rows: Iterable[Row]) -> list[str]:
     """In the order of time or, if any is a word, of the rows."""
     days = list(dict.fromkeys(label(row, "day") for row in rows))
@@ -115,21 +123,19 @@ def days_of(rows: Iterable[Row]) -> list[str]:
     return sorted(days, key=places.__getitem__) if len(places) == len(days) else days
 
 
-def _interval(row: Row, quantity: str) -> list[float]:
-    prefix = "" if quantity == "amount" else f"{quantity}_"
-    return [float(row[column]) for column in (quantity, f"{prefix}low", f"{prefix}high")]
-
-
 def _is_usable(row: Row, quantity: str) -> bool:
-    cell = row.get(quantity)
-    return row.get("verdict") != "fail" and cell not in (None, "") and math.isfinite(float(cell))
+    return row.get("verdict") != "fail" and math.isfinite(number_in(row, quantity))
 
 
-def _floor(intervals: Iterable[list[float]]) -> float:
+def _floor(intervals: Sequence[tuple[float, float, float]]) -> float:
     """About one standard error of the scans that show no dye. All share it, so that a difference
-    in noise is never taken for one in dye."""
-    errors = [(high - value) / 2 for value, low, high in intervals if low <= 0 and high < math.inf]
-    return max(median(errors) if errors else 0, 1e-300)
+    in noise is never taken for one in dye.
+
+    An interval that is cut off at zero, or has no end, tells none. The least that any scan surely
+    holds then serves.
+    """
+    errors = [(high - x) / 2 for x, low, high in intervals if low <= 0 and x < high < math.inf]
+    return median(errors or [min((low for _, low, _ in intervals if low > 0), default=1)])
 
 
 def _is_lesion(rows: Sequence[Row]) -> bool:
@@ -139,13 +145,13 @@ def _is_lesion(rows: Sequence[Row]) -> bool:
     """
     days: dict[str, list[bool]] = {}
     for row in (row for row in rows if _is_usable(row, "amount")):
-        amount, low, _ = _interval(row, "amount")
+        amount, low, _ = interval_in(row, "amount")
         is_clear = low > 0 and amount > float(row["least"]) and row.get("broad") != "true"
         days.setdefault(label(row, "day"), []).append(is_clear)
     return any(sum(own) >= max(len(own) / 4, min(len(own), 2)) for own in days.values())
 
 
-def column_for(rows: Sequence[Row], quantity: str | None) -> str:
+def _column_for(rows: Sequence[Row], quantity: str | None) -> str:
     """That in which one series is compared: in pmol or µmol/L, where the rows have those.
 
     A lesion's total would depend on the margin around it, and another region's amount is near zero.
@@ -156,13 +162,10 @@ def column_for(rows: Sequence[Row], quantity: str | None) -> str:
     return {"concentration": "total_per_mm3"}.get(quantity, quantity)
 
 
-def _by_series(rows: Iterable[Row], quantity: str | None) -> Iterator[tuple[str, list[Row]]]:
+def compared_series(rows: Iterable[Row], quantity: str | None) -> Iterator[tuple[str, list[Row]]]:
     """Each one's column and rows. A region has no ratio to itself."""
-    found: dict[Series, list[Row]] = {}
-    for row in rows:
-        found.setdefault(series_of(row), []).append(row)
-    for own in found.values():
-        column = column_for(own, quantity)
+    for own in rows_by_series(rows).values():
+        column = _column_for(own, quantity)
         if any(row.get(column) not in (None, "") for row in own):
             yield column, own
 
@@ -170,12 +173,14 @@ def _by_series(rows: Iterable[Row], quantity: str | None) -> Iterator[tuple[str,
 def readings(rows: Sequence[Row], quantity: str | None = None) -> list[Reading]:
     """A scan that failed its checks gives none. A case without an animal is one of its own."""
     days = days_of(rows)
-    return [r for column, own in _by_series(rows, quantity) for r in _readings(own, column, days)]
+    return [
+        r for column, own in compared_series(rows, quantity) for r in _readings(own, column, days)
+    ]
 
 
 def _readings(rows: Sequence[Row], column: str, days: Sequence[str]) -> Iterator[Reading]:
     usable = [row for row in rows if _is_usable(row, column)]
-    floor = _floor(_interval(row, column) for row in usable)
+    floor = _floor([interval_in(row, column) for row in usable])
     animals: dict[tuple[str, str], dict[str, list[Row]]] = {}
     for row in usable:
         scans = animals.setdefault((label(row, "group"), label(row, "animal") or row["case"]), {})
@@ -183,7 +188,7 @@ def _readings(rows: Sequence[Row], column: str, days: Sequence[str]) -> Iterator
     for animal, scans in animals.items():
         first: tuple[str, float] | None = None
         for day in (day for day in days if day in scans):
-            intervals = [_interval(row, column) for row in scans[day]]
+            intervals = [interval_in(row, column) for row in scans[day]]
             values = [value if low > 0 else max(value, floor) for value, low, _ in intervals]
             value, detected = welch.geometric_mean(values), any(x[1] > 0 for x in intervals)
             assert value
@@ -196,7 +201,7 @@ def compare_groups(rows: Sequence[Row], design: Design) -> list[Comparison]:
     """Each group that was scanned on a day, against the reference on that day."""
     absent = [{**labels, "case": case} for case, labels in design.absent.items()]
     days, found = days_of([*rows, *absent]), list[Comparison]()
-    for column, own in _by_series(rows, design.quantity):
+    for column, own in compared_series(rows, design.quantity):
         found += _of_series([*own, *absent], column, days, design)
     adjusted = iter(welch.holm([each.p for each in found if each.p is not None]))
     return [each if each.p is None else replace(each, p_adjusted=next(adjusted)) for each in found]
@@ -223,7 +228,8 @@ def _of_series(
             )
             # A change is over the same days in every animal.
             first = next(d for d in days if d == day or all((n, d) in cases for n in names))
-            changes = ([r.change for r in own if r.first_day == first] for own in both)
+            before = {r.animal: r.value for r in usable if r.day == first}
+            changes = ([x / before[k] for k, x in own.items() if k in before] for own in values)
             scans = (case for name in names for case in cases.get((name, day), ()))
             yield Comparison(
                 **series._asdict(),
@@ -248,7 +254,7 @@ def _of_series(
 def _tested(both: Sequence[Sequence[Reading]], names: Sequence[str]) -> tuple[welch.Ratio, str]:
     seen = [any(each.detected for each in own) for own in both]
     if all(both) and not any(seen):
-        return welch.Ratio(), "no dye was detected in either group"
+        return welch.Ratio(), "nothing was detected in either group"
     ratio = welch.ratio_of(*([each.value for each in own] for own in both))
     counts = zip(names, map(len, both), strict=True)
     if few := [f"{name} has {count}" for name, count in counts if count < welch.FEWEST_ANIMALS]:

@@ -9,23 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mcfmt.data.fitted_optics import FittedOptics
-from mcfmt.errors import InputError, reworded
+from mcfmt.errors import InputError
 from mcfmt.scene.medium import Medium
 from mcfmt.scene.presets import absorbers
 from mcfmt.scene.vectors import Floats
 
 OPEN = "open"  # the band of a scan without a filter
-_WORDS = {
-    "∫ yield dV in mm²": "emission",
-    "∫ yield dV": "emission",
-    "yield": "emission",
-    "dye": "light",
-    "fluorescence": "light",
-    "Source–detector pairs": "Readings",
-    "sources and detectors": "detectors",
-    "at the excitation": "at the wavelength that was traced",
-    "at excitation": "at the wavelength that was traced",
-}
 _SATURATION = 0.75
 _WIDEST_GROUP = 0.7  # in log μa
 
@@ -80,11 +69,6 @@ def band_name(typed: object) -> str:
     if text in ("", OPEN, "open filter", "none"):
         return OPEN
     raise InputError(f"the band {typed!r} is no wavelength; give its middle in nm, or {OPEN}")
-
-
-def without_dye(text: str) -> str:
-    """A text about fluorescence, as it holds for luminescence."""
-    return reworded(text, _WORDS)
 
 
 def log_blood(wavelengths: Floats | float, change: Floats | float = 0.0) -> Floats:

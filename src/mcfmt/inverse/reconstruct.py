@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from mcfmt.data.measurand import Measurand, measurand
 from mcfmt.data.measurements import Measurements
 from mcfmt.errors import InputError, number
 from mcfmt.inverse.lcurve import LCurve, Rule, choose, l_curve
@@ -45,10 +46,8 @@ class Reconstruction:
     luminescent: bool = False
 
     @property
-    def _quantity(self) -> str:
-        """What the image holds, with its unit."""
-        name, unit = ("emission", "photons/s/mm³") if self.luminescent else ("yield η·μaf", "1/mm")
-        return f"{name} ({unit if self.calibrated else 'arbitrary units'})"
+    def _measurand(self) -> Measurand:
+        return measurand(calibrated=self.calibrated, luminescent=self.luminescent)
 
 
 def reconstruct(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcfmt.analysis.dilution import Point, fit_line
+from mcfmt.data.measurand import measurand
 from mcfmt.data.scale import Scale
 from mcfmt.data.table import Table
 from mcfmt.errors import concerning
@@ -90,7 +91,7 @@ def calibrate_series(
         for point, row in zip(points, rows, strict=True)
     ]
     title = f"{study}: the dilution series, from {rows[0]['data']} data"
-    unit = "mm²" if calibrated else "arbitrary units"
+    unit = measurand(calibrated=calibrated).unit
     return (
         calibration_text(Scale(line.factor, line.stderr, (first, second)), settings, **facts),
         Table(list(summary), [summary]),

@@ -18,6 +18,10 @@ _GROUPS = (
     *("day", "group", "reference", "animals", "ratio", "low", "high", "p", "p_adjusted"),
     *("quantity", "mean", "reference_mean", "reference_animals", "spread", "animals_needed"),
 )
+_ANIMALS = (
+    *("day", "group", "animal", "quantity", "value"),
+    *("detected", "first_day", "change", "cases"),
+)
 _CHANGES = ("first_day", "change_ratio", "change_low", "change_high", "change_p")
 
 
@@ -38,20 +42,9 @@ def tabulate_cohort(amounts: Path, design: Design) -> tuple[Table, Table, Table]
     changes = _CHANGES if groups.days_of(rows)[1:] else ()
     compared = [_of_groups(each) for each in groups.compare_groups(rows, design)]
     readings = groups.readings(rows, design.quantity)
-    own = (
-        "day",
-        "group",
-        "animal",
-        "quantity",
-        "value",
-        "detected",
-        "first_day",
-        "change",
-        "cases",
-    )
     return (
         Table((*series, *_GROUPS, *changes, "undetected", "left_out", "note"), compared),
-        Table((*series, *own), list(map(_of_animal, readings))),
+        Table((*series, *_ANIMALS), list(map(_of_animal, readings))),
         _side_by_side(readings, series, groups.days_of(rows), design),
     )
 
@@ -83,9 +76,8 @@ def _side_by_side(
     for each in readings:
         title = f"{each.group}: {each.animal}" if each.group else f"animal {each.animal}"
         titles.setdefault(each.group, {})[each.animal] = title
-        rows.setdefault((each.series, each.quantity), {}).setdefault(each.day, {})[title] = (
-            each.value
-        )
+        by_day = rows.setdefault((each.series, each.quantity), {})
+        by_day.setdefault(each.day, {})[title] = each.value
     widest, columns = max(map(len, titles.values())), ["quantity", *series, "day"]
     for group, own in titles.items():
         spare = (f"{group}: (empty {k})" for k in range(1, widest - len(own) + 1))

@@ -29,8 +29,7 @@ _NARROWEST = 0.2  # the least span of a scale of lifetimes, relative to its midd
 
 def _yield_row(name: str, result: Reconstruction) -> Row:
     field = figures.slices.Field.on(result.grid, np.where(result.tissue > 0, result.image, np.nan))
-    unit = "1/mm" if result.calibrated else "arbitrary units"
-    return figures.colours.Row(name, field, field.peak(), f"yield ({unit})")
+    return figures.colours.Row(name, field, field.peak(), result._measurand.image_label)
 
 
 def map_lifetime(

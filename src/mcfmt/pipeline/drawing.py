@@ -12,7 +12,6 @@ import numpy as np
 from mcfmt.analysis.checks.outline import Sighting
 from mcfmt.analysis.quantify import centroid
 from mcfmt.analysis.scores import Scored
-from mcfmt.data.emission import without_dye
 from mcfmt.data.greens import Factors
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.tikhonov import BLIND_BELOW
@@ -90,7 +89,7 @@ def _beside_truth(images: Sequence[Scored], title: str) -> Figure:
     if first.truth is not None and first.result.calibrated:
         fields["truth"] = _in_body(first, per_tissue(first.truth, first.result.tissue))
     fields |= {METHOD_NAMES[each.method]: _in_body(each, each.result.image) for each in images}
-    at, label = _foci(first)[0], first.result._quantity
+    at, label = _foci(first)[0], first.result._measurand.image_label
     return figures.slices.side_by_side(fields, at, label=label, title=title)
 
 
@@ -101,7 +100,7 @@ def _overlay(scored: Scored, backdrop: Backdrop, title: str) -> Figure:
         backdrop.field(scored),
         figures.slices.Field.on(scored.anatomy.grid, scored.anatomy.mask(named)),
         _foci(scored),
-        label=scored.result._quantity,
+        label=scored.result._measurand.image_label,
         title=title + "; targets outlined" * bool(named),
     )
 
@@ -120,8 +119,7 @@ def draw_image(
     result, subject = scored.result, f"{study}, {scored.case}"
     title = f"{subject}: {METHOD_NAMES[scored.method]} reconstruction from {_origin(scored)}"
     with_lambda = f"{title}, λ = {result.lam:.2g}"
-    light = "luminescence" if result.luminescent else "fluorescence"
-    fitted = f"{_origin(scored)}: {'Born ratio' if result.born else light}"
+    fitted = f"{_origin(scored)}: {'Born ratio' if result.born else result._measurand.light}"
     return (
         _beside_truth([scored], with_lambda),
         figures.curves.l_curve(curve, result.lam, result.rule, title=title),
@@ -141,13 +139,13 @@ def draw_image(
 
 
 def beside_deviation(scored: Scored, deviation: Floats, study: str) -> Figure:
-    worded = without_dye if scored.result.luminescent else str
-    fields = {worded("yield"): scored.result.image, "its standard deviation": deviation}
-    subject = worded(f"the dye above the background, from {_origin(scored)}")
+    what = scored.result._measurand
+    fields = {what.image: scored.result.image, "its standard deviation": deviation}
+    subject = f"the {what.stuff} above the background, from {_origin(scored)}"
     return figures.slices.side_by_side(
         {name: _in_body(scored, values) for name, values in fields.items()},
         _foci(scored)[0],
-        label=scored.result._quantity,
+        label=what.image_label,
         title=f"{study}, {scored.case}: {subject}",
     )
 
@@ -182,7 +180,7 @@ def draw_fits(images: Sequence[Scored], study: str) -> tuple[Figure, Figure]:
     for scored in images:
         points.setdefault(scored.case, {})[METHOD_NAMES[scored.method]] = scored.fit_points()
         rows.setdefault(scored.case, {})[METHOD_NAMES[scored.method]] = list(scored.target_rows())
-    unit = "mm²" if scored.result.calibrated else "arbitrary units"
+    unit = scored.result._measurand.unit
     title = f"{study}: {{}}, from {_origin(scored)}".format
     return (
         figures.curves.fits(points, unit=unit, title=title("linearity of the targets' yields")),

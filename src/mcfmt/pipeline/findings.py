@@ -34,6 +34,7 @@ _TOTAL = (
         for name in ("total_per_mm3", "total_pmol", "concentration", "percent_id_per_g", "ratio")
         for end in _ENDS
     ),
+    "over",
     "broad",
 )
 _RATIO = ("region", "over", "ratio", "low", "high", *(f"total_ratio{end}" for end in _ENDS))
@@ -121,13 +122,12 @@ def tabulate_amounts(
     flux, and `doses` the nmol that were injected, as far as they are known. Amounts get their
     ratio to the region `over`."""
     verdicts = of_cases(read_rows(checks))
-    rows, ratios = (
-        [
-            {**row, **labels[row["case"]], "verdict": verdicts[row["case"]]}
-            for row in _gathered(found, name)
-        ]
-        for name in ("amounts", "ratios")
-    )
+
+    def labelled(name: str) -> Rows:
+        rows = _gathered(found, name)
+        return [{**row, **labels[row["case"]], "verdict": verdicts[row["case"]]} for row in rows]
+
+    rows, ratios = labelled("amounts"), labelled("ratios")
     for row in (row for row in rows if "concentration" in row and doses.get(row["case"])):
         # 1 µmol/L is 1 nmol in a mL, which is taken to weigh 1 g.
         shares = (100 * row[f"concentration{end}"] / doses[row["case"]] for end in _ENDS)
@@ -136,11 +136,12 @@ def tabulate_amounts(
     for row in rows:
         if own := to_one.get((row["case"], series_of(row))):
             row |= with_interval("ratio", (own["ratio"], own["low"], own["high"]))
+            row["over"] = over
     for row in (row for row in rows if row["case"] in fluxes):
         row["surface_flux"] = fluxes[row["case"]][row["region"]][row.get("dye", "")]
     known = [name for name in (*_IF_KNOWN, *LABELS) if any(name in row for row in rows)]
     optics, optodes, background = (
-        Table(("case", "method", *columns), _gathered(found, name))
+        Table(("case", "method", *columns, "verdict"), labelled(name))
         for name, columns in _FITTED.items()
     )
     figure = figures.amounts.intervals(rows, study=study, calibrated=calibrated) if rows else None

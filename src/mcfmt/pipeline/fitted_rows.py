@@ -7,7 +7,7 @@ import numpy as np
 
 from mcfmt.analysis.checks import Check, fits
 from mcfmt.analysis.checks.depth import check_depth
-from mcfmt.data.emission import without_dye
+from mcfmt.data.measurand import Measurand, measurand
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import EXACT
 from mcfmt.inference.amounts import Result
@@ -42,7 +42,7 @@ def findings_of(
     method: Method,
     scale: Scale | None,
 ) -> Findings:
-    amounts, fit = result.amounts, result.fit
+    amounts, fit, what = result.amounts, result.fit, _measurand_of(result)
     tissues = {label: anatomy.tissues[label - 1] for label in amounts.optics}
     optics = [
         {"tissue": tissues[label].name}
@@ -57,23 +57,16 @@ def findings_of(
         }
         for label, values in amounts.optics.items()
     ]
-    levels = [(f"yield in {tissues[label].name}", v) for label, v in amounts.background.items()]
+    levels = [(f"{what.image} in {tissues[k].name}", v) for k, v in amounts.background.items()]
     levels += [("leakage", amounts.leakage)] if amounts.leakage else []
     levels += [(f"noise: {name}", (size, np.nan)) for name, size in vars(amounts.noise).items()]
-    unit = fits.Unit(_unit_of(result))
-    checks = [
-        *checks_of_fit(result, anatomy, method),
-        *_checks_of_regions(result, fits.Unit("pmol", scale.factor) if scale else unit),
-    ]
+    unit = fits.Unit("pmol", scale.factor) if scale else fits.Unit(what.unit, stuff=what.stuff)
+    checks = [*checks_of_fit(result, anatomy, method), *_checks_of_regions(result, unit)]
     if amounts.regions and (absorption := fit.scan.absorption):
         solved = fit.optical.perturbation.absorption is not None
         checks.append(fits.check_shadow(fit.shadow, solved=solved, dye_known=absorption.is_known))
     if method.luciferase:
-        checks = [
-            Check(without_dye(name), verdict, without_dye(detail))
-            for name, verdict, detail in [*checks, check_depth(result)]
-        ]
-        levels = [(without_dye(what), value) for what, value in levels]
+        checks.append(check_depth(result))
     return Findings(
         checks=checks,
         wild=wild_rows(result.misfit),
@@ -82,14 +75,14 @@ def findings_of(
         ratios=_ratio_rows(amounts.posterior),
         optics=optics if method.uncertain.optics else [],
         optodes=list(_optode_rows(result, optodes)),
-        background=[{"what": what, "value": v, "stderr": error} for what, (v, error) in levels],
+        background=[{"what": name, "value": v, "stderr": error} for name, (v, error) in levels],
         limits=_limit_rows(result, scale) if method.rehearsed and amounts.regions else [],
     )
 
 
-def _unit_of(result: Result) -> str:
+def _measurand_of(result: Result) -> Measurand:
     data = result.amounts.measurements
-    return ("photons/s" if data.luminescent else "mm²") if data.calibrated else "arbitrary units"
+    return measurand(calibrated=data.calibrated, luminescent=data.luminescent)
 
 
 def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
@@ -101,7 +94,7 @@ def _amount_rows(result: Result, scale: Scale | None, seed: int) -> Rows:
         row["sampler_error"] = estimate.convergence.error
         row["data"] = "simulated" if result.amounts.measurements.simulated else "measured"
         if result.amounts.measurements.luminescent:
-            row["unit"] = _unit_of(result)
+            row["unit"] = _measurand_of(result).unit
         if result.moments is not None:
             row |= dict(zip(LIFETIME, amount.lifetime or (None,) * 3, strict=True))
         row |= with_interval("total", amount.total)

@@ -27,6 +27,7 @@ from mcfmt.scene.voxelise.resample import Image
 from mcfmt.study.plan import Plan
 from mcfmt.study.schema.amounts import Places
 from mcfmt.study.schema.gallery import Gallery
+from mcfmt.tables.days import title_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -134,9 +135,12 @@ def layout(labels: Labels) -> tuple[dict[str, tuple[int, int, str]], list[str], 
         row, column = next((r, c) for r, c in spots if c not in rows.get(r, ()))
         rows.setdefault(row, set()).add(column)
         places[case] = list(rows).index(row), column, "" if by_day else animal or case
-    titles = [f"day {day}" if day.replace(".", "").isdecimal() else day for day in days]
     widest = max(map(len, rows.values()))
-    return places, [title for title, _ in rows], titles if by_day else [""] * widest
+    return (
+        places,
+        [title for title, _ in rows],
+        list(map(title_of, days)) if by_day else [""] * widest,
+    )
 
 
 def at_one_lambda(job: Job) -> Sequence[tuple[Floats, str]]:

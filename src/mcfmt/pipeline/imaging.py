@@ -71,10 +71,9 @@ def find_image(
         problem, choose(curve, lam), curve, constraints.nonnegative, constraints.sparsity, progress
     )
     origin = "simulated" if result.simulated else "measured"
-    what, units = ("emission", "photons/s/mm^3") if result.luminescent else ("yield", "1/mm")
-    units = units if result.calibrated else "arbitrary units"
+    what = result._measurand
     return (
         result,
-        Map(result.image, result.grid, f"{what} in {units}, {origin} data", world),
+        Map(result.image, result.grid, f"{what.image} in {what.image_unit}, {origin} data", world),
         Map(result.sensitivity, result.grid, "relative sensitivity", world),
     )

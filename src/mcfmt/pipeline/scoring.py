@@ -116,5 +116,5 @@ def map_deviation(
     found = deviation(
         problem, result, curve, errors.values, constraints.nonnegative, constraints.sparsity
     )
-    image = Map(found, result.grid, "standard deviation of the yield", world)
+    image = Map(found, result.grid, f"standard deviation of the {result._measurand.image}", world)
     return image, beside_deviation(scored, found, study)

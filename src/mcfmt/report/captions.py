@@ -2,13 +2,13 @@
 
 # By the start of a file's name; the first match counts.
 CAPTIONS = {
-    "cohort": "Each scan's value and 95% interval, by group and day. `dye` lies above the "
-    "background, and `total dye` holds that too. A scan that failed its checks "
-    "is a cross on the axis, and counts in no mean.",
-    "gallery": "For a paper: the dye above the background over each scan's own anatomy, on one "
-    "scale. It is interpolated between voxels. All have one λ, whose blur lowers their peaks, so "
-    "take amounts from the table. The key `gallery` chooses the slice and the windows.",
-    "amounts": "Each region's ∫ yield dV above the background, its 95% interval and its centroid. "
+    "cohort": "Each scan's value and 95% interval, by group and day, in the quantity in which "
+    "the groups are compared. A scan that failed its checks is a cross on the axis, and counts in "
+    "no mean.",
+    "gallery": "For a paper: what lies above the background, over each scan's own anatomy and on "
+    "one scale. It is interpolated between voxels. All have one λ, whose blur lowers their peaks, "
+    "so take amounts from the table. The key `gallery` chooses the slice and the windows.",
+    "amounts": "Each region's amount above the background, its 95% interval and its centroid. "
     "`least` is the amount that this scan would tell from zero 19 times in 20.",
     "ratios": "The concentration in `region` over that in `over`, each with its background, with "
     "its 95% interval. An error that both share cancels.",
@@ -27,7 +27,7 @@ CAPTIONS = {
     "The labels are in the case's labels.nii.gz. To mend them, give a copy as `anatomy.corrected`.",
     "outlines": "The body's outline over the frames. The light should end at it.",
     "comparison": "Truth, where known, and each method's image, on one colour scale.",
-    "overlay": "The yield above a tenth of its peak, over the anatomy.",
+    "overlay": "The image above a tenth of its peak, over the anatomy.",
     "slices": "Three slices through the first target or, without one, the brightest voxel.",
     "lifetime": "The yield, and the lifetime where the yield stands out. The image blurs "
     "neighbours' lifetimes together, so take numbers from the table of amounts.",
@@ -37,7 +37,7 @@ CAPTIONS = {
     "that of a pair as the others predict it, and a trend in them shows an error of the model.",
     "predicted_": "What this camera collects, as a share of each source's photons. `pixel_noise` "
     "is a pixel's relative Monte Carlo error. The frames are in frames/, as TIFF.",
-    "sensitivity": "The data's response to dye in each voxel, relative to the largest.",
+    "sensitivity": "The data's response to each voxel, relative to the largest.",
     "lcurve": "The L-curve with the chosen λ, and its curvature.",
     "departure": "Diffusion's fluence over Monte Carlo's, for all sources together. Blank where "
     "Monte Carlo's own error exceeds 10%.",
@@ -45,21 +45,22 @@ CAPTIONS = {
     "table2": "Our fits beside those quoted from Quan et al. Ours are from simulated data, so "
     "they are no evidence about that paper's experiment.",
     "recovery": "What linearity hides: recovered over true yield, and the error of position.",
-    "targets": "Each target's ∫ yield dV in mm², and its half-maximum centroid.",
+    "targets": "The image's integral over each target, and its half-maximum centroid.",
     "tissues": "The image's mean and sum in each tissue. They hold its blur, so they are no "
     "amounts: for those, use `amounts`.",
     "region_fit": "One yield fitted to each region, with the error that the pairs' scatter alone "
     "implies. For an interval, use `amounts`.",
     "concentration": "`factor` is the image's value for 1 µmol/L. For pmol, use `amounts`.",
-    "fitted_absorption": "μa at the excitation: as the anatomy and its tissues state it, and as "
+    "fitted_absorption": "μa as the anatomy and its tissues state it, and as "
     "fitted. The fit blurs what the anatomy lacks, and tells little where little light passes. "
     "What it leaves uncertain counts in the intervals.",
-    "fitted_optics": "Each tissue's μa and μs′ at excitation, fitted and stated, in 1/mm.",
+    "fitted_optics": "Each tissue's μa and μs′ in 1/mm, fitted and stated: at the excitation "
+    "or, without one, at the wavelength that was traced.",
     "fitted_background": "The background, the leakage, and the noise that the residuals show.",
     "fitted_optodes": "Each optode's gain and shift, as the excitation shows them.",
     "wild_pairs": "The pairs that disagree with the rest, and were left out.",
     "left_out": "The pairs that were not used, and why.",
-    "noise": "The standard deviation that Monte Carlo noise adds to each target's yield.",
+    "noise": "The standard deviation that Monte Carlo noise adds to each target's integral.",
     "sweep": "The targets' positions at each λ, from the data and from simulated uniform dye.",
     "optodes": "Where each optode ended up on the surface.",
     "speedup": "Speed against the scalar walk on one core. The paper's rows are against tMCimg, "

@@ -60,9 +60,10 @@ def picture(path: Path) -> Figure:
         case "reconstruction":
             result = inverse.read_reconstruction(path)
             field = Field.on(result.grid, np.where(result.tissue > 0, result.image, np.nan))
+            what = result._measurand
             title += f" from {data_label(result.simulated)}"
             return slices.side_by_side(
-                {"yield": field}, field.peak(), label=result._quantity, title=title
+                {what.image: field}, field.peak(), label=what.image_label, title=title
             )
         case "measurements":
             data = inverse.read_measurements(path)

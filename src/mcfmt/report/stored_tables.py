@@ -8,26 +8,11 @@ from mcfmt.tables.writing import as_typed
 Row = dict[str, str]
 
 # Names stay as typed, so that 007 is not 7, nor NA missing.
-NAMES = [
-    "case",
-    "method",
-    "region",
-    "dye",
-    "animal",
-    "group",
-    "reference",
-    "over",
-    "cases",
-    "left_out",
-    "undetected",
-    "check",
-    "target",
-    "tissue",
-    "name",
-    "source",
-    "band",
-    "detector",
-]
+NAMES = (
+    *("case", "method", "region", "over", "dye", "animal", "group", "reference"),
+    *("cases", "left_out", "undetected", "check", "target", "tissue", "name"),
+    *("source", "band", "detector"),
+)
 
 
 def read_cells(path: Path) -> list[list[str]]:

@@ -74,6 +74,11 @@ def dates_of(texts: Iterable[str]) -> dict[str, datetime]:
     return whole[0] if whole and all(own == whole[0] for own in whole) else {}
 
 
+def title_of(day: str) -> str:
+    """A day of our own tables, as it stands in a sentence. A date or a word needs no more."""
+    return day if any_number(day) is None else f"day {day}"
+
+
 def place_of(day: str) -> float | None:
     """Where a day of our own tables lies in time, in days. None for a word."""
     if (number := any_number(day)) is not None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mcfmt.analysis.checks import Check, some
+from mcfmt.data.measurand import DYE
 from mcfmt.inference.posterior import Convergence
 from mcfmt.inference.priors import SKIN
 from mcfmt.scene.vectors import show
@@ -85,10 +86,11 @@ def check_shadow(share: float, *, solved: bool, dye_known: bool) -> Check:
 
 
 class Unit(NamedTuple):
-    """That in which amounts are told, and its size in the image's own."""
+    """That in which amounts are told, and its size in the image's own, and what they are of."""
 
     name: str
     size: float = 1.0
+    stuff: str = DYE.stuff
 
     def of(self, amount: float) -> str:
         return f"{amount / self.size:.2g} {self.name}"
@@ -100,13 +102,14 @@ def check_region(
     share, check = estimate.sensitivity, f"region {name}"
     dim, unseen = _FAINT if luminescent else (_DIM, _UNSEEN)
     if share < dim:
-        text = f"dye there gives {share:.2%} of the signal that it would where the optodes see well"
-        return Check(check, "fail" if share < unseen else "warn", f"{text}; add optodes around it")
+        text = f"{unit.stuff} there gives {share:.2%} of the signal that it would"
+        text += " where the optodes see well; add optodes around it"
+        return Check(check, "fail" if share < unseen else "warn", text)
     if estimate.outside > 0.01:
         text = f"{estimate.outside:.0%} of it lies outside region.box, and is not counted"
         return Check(check, "warn", f"{text}; enlarge the box")
     if estimate.at_border:
-        text = "its dye lies against its border, and some may lie beyond"
+        text = f"its {unit.stuff} lies against its border, and some may lie beyond"
         cure = f"enlarge it around {show(np.round(estimate.centroid, 1))}"
         return Check(check, "warn", f"{text}; {cure}")
     return Check(check, "ok", f"it is seen, down to {unit.of(estimate.least)} above the background")
@@ -114,16 +117,17 @@ def check_region(
 
 def check_strays(strays: Sequence["Amount"], regions: Iterable["Amount"], unit: Unit) -> Check:
     """Every animal's background has patches, which are small beside the dye that is sought."""
+    check = f"other {unit.stuff}"
     if not strays:
-        return Check("other dye", "ok", "none stands out beside the regions")
+        return Check(check, "ok", "none stands out beside the regions")
     text = some(
         f"{unit.of(x.amount)} (at least {unit.of(x.low)}) near {show(np.round(x.centroid, 1))}"
         for x in strays
     )
     if max(x.amount for x in strays) < _FAINT_STRAY * max(x.amount for x in regions):
-        return Check("other dye", "ok", f"there is only a little, which was allowed for: {text}")
+        return Check(check, "ok", f"there is only a little, which was allowed for: {text}")
     cure = "it was allowed for; to measure it, add a region there"
-    return Check("other dye", "warn", f"there is dye outside the regions, {text}; {cure}")
+    return Check(check, "warn", f"there is {unit.stuff} outside the regions, {text}; {cure}")
 
 
 def check_convergence(records: Sequence[Convergence]) -> Check:
@@ -132,7 +136,7 @@ def check_convergence(records: Sequence[Convergence]) -> Check:
     samplers = [(x.error or 0, x.r_hat, x.fit, x.converged) for x in records if x.r_hat]
     faults = [
         f"the runs of the {name} disagree (R̂ {r_hat:.2f}, own error {error:.1%}); "
-        "draw the region closer around its dye, or split it"
+        "draw the region closer around what it holds, or split it"
         for error, r_hat, name, converged in sorted(samplers, reverse=True)
         if not converged
     ][:1]

@@ -109,8 +109,7 @@ def read_lcurve(path: str | Path) -> LCurve:
 
 def write_reconstruction(path: str | Path, result: Reconstruction, **extra: Any) -> None:
     with writing(path, "reconstruction", **extra) as file:
-        units = "photons/s/mm^3" if result.luminescent else "1/mm"
-        units = units if result.calibrated else "arbitrary"
+        units = result._measurand.image_unit if result.calibrated else "arbitrary"
         put(file, "yield", result.image.astype(np.float32), units)
         put(file, "sensitivity", result.sensitivity.astype(np.float32), "1")
         for name in _FIT:

@@ -10,10 +10,16 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from mcfmt.report.figures import contours
 from mcfmt.report.figures.scene import most_telling
-from mcfmt.report.figures.slices import VIEWS, Field, draw_slice, layout, position
+from mcfmt.report.figures.slices import (
+    RATIOS,
+    VIEWS,
+    Field,
+    add_bar_of_ratios,
+    draw_slice,
+    layout,
+    position,
+)
 from mcfmt.scene.anatomy import Anatomy
-
-_MOST_RATIO = 4
 
 
 def stated_and_fitted(anatomy: Anatomy, stated: Field, fitted: Field, *, title: str) -> Figure:
@@ -30,7 +36,7 @@ def stated_and_fitted(anatomy: Anatomy, stated: Field, fitted: Field, *, title: 
     rows = {
         "stated": (stated, *scale),
         "fitted": (fitted, *scale),
-        "fitted / stated": (ratio, "RdBu_r", LogNorm(1 / _MOST_RATIO, _MOST_RATIO)),
+        "fitted / stated": (ratio, "RdBu_r", LogNorm(*RATIOS)),
     }
     images = []
     for row, (name, (field, colours, norm)) in zip(panels, rows.items(), strict=True):
@@ -47,9 +53,7 @@ def stated_and_fitted(anatomy: Anatomy, stated: Field, fitted: Field, *, title: 
     bar: dict[str, Any] = {"extend": "both", "shrink": 0.85, "pad": 0.02}
     first = figure.colorbar(images[0], ax=panels[:2], label="μa (1/mm)", aspect=40, **ticks, **bar)
     first.minorticks_off()
-    last = figure.colorbar(images[2], ax=panels[2], label="ratio", **bar)
-    last.set_ticks([1 / 4, 1 / 2, 1, 2, 4], labels=["¼", "½", "1", "2", "4"])
-    last.minorticks_off()
+    add_bar_of_ratios(figure, images[2], panels[2], "ratio")
     keys = contours.keys(anatomy, inner)
     figure.legend(handles=keys, loc="outside lower center", ncols=10, frameon=False)
     return figure

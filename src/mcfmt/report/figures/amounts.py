@@ -9,27 +9,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mcfmt.report.figures.style import BLUE, GREY, ORANGE, RED, colour, new_figure, plain, tidy
-from mcfmt.report.quantities import Quantity, number_in, quantities_in
+from mcfmt.report.quantities import LIFETIME, Quantity, quantities_in
 
 Rows = Sequence[dict[str, Any]]
 
 
 def intervals(rows: Rows, *, study: str, calibrated: bool) -> Figure:
     """`rows` are those of the table of amounts."""
-    what = quantities_in(rows, calibrated)[0].of
-    title = f"{study}: {what} above the background, from {rows[0]['data']} data"
-    figure = new_figure(7.5, 2 + 0.32 * min(len(rows), 100), title)
     quantities, places = quantities_in(rows, calibrated), np.arange(len(rows))
+    title = f"{study}: {quantities[0].stuff} above the background, from {rows[0]['data']} data"
+    figure = new_figure(7.5, 2 + 0.32 * min(len(rows), 100), title)
     panels = figure.subplots(1, len(quantities), sharey=True, squeeze=False)[0]
     first = panels[0]
-    least = np.array([row[f"{quantities[0].prefix}least"] for row in rows])
+    least = np.array([quantities[0].least(row) for row in rows])
     first.axvline(0, color=GREY, linewidth=0.8)
     sound = np.array([row["verdict"] != "fail" for row in rows])
     first.barh(places, least * sound, 0.6, color=GREY, alpha=0.2, label="too little to detect")
     for axes, quantity in zip(panels, quantities, strict=True):
         _panel(axes, rows, quantity)
     if "true_amount" in rows[0]:
-        truth = least * [number_in(row, "true_amount") / row["least"] for row in rows]
+        truth = [quantities[0].truth(row) for row in rows]
         first.plot(
             truth, places, "|", color=ORANGE, markersize=14, markeredgewidth=2, label="truth"
         )
@@ -74,8 +73,7 @@ def _panel(axes: Axes, rows: Rows, quantity: Quantity) -> None:
     value, low, high = np.where(failed, np.nan, [value, low, high])
     ends, places = np.column_stack([low, high, low * np.nan]).ravel(), np.arange(len(rows))
     axes.plot(ends, np.repeat(places, 3), color=BLUE, linewidth=2, label="95% interval")
-    axes.plot(
-        value, places, "o", color=BLUE, label="amount" if quantity.may_be_zero else "lifetime"
-    )
+    label = "lifetime" if quantity.column == LIFETIME else "amount"
+    axes.plot(value, places, "o", color=BLUE, label=label)
     axes.set_xlabel(quantity.label)
     tidy(axes)

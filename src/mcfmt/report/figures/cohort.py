@@ -9,15 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from mcfmt.analysis.groups import Reading, Series, column_for, readings, series_of
+from mcfmt.analysis.groups import Reading, compared_series, readings
 from mcfmt.analysis.welch import geometric_mean
+from mcfmt.data.table import number_in
 from mcfmt.report.figures.style import GREY, colour, new_figure, plain, tidy
-from mcfmt.report.quantities import Quantity, number_in, quantities_in, quantity_of
+from mcfmt.report.quantities import LIFETIME, Quantity, quantity_of
 from mcfmt.tables.days import place_of
 
 Row = Mapping[str, str]
 
 _MOST_ACROSS, _MOST_PANELS, _MOST_NAMES = 3, 24, 40
+_WIDEST_LINEAR = 100  # the highest end of an interval over the lowest
 _MARKERS = "osD^vP*"
 
 
@@ -29,7 +31,8 @@ class Axis(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Axis":
-        key = next(key for key in ("day", "group", "animal") if key in rows[0])
+        first = ("day", "group") if _distinct(rows, "day")[1:] else ("group", "day")
+        key = next(key for key in (*first, "animal") if key in rows[0])
         values = _distinct(rows, key)
         numbers = [place_of(value) for value in values if key == "day"]
         known = [number for number in numbers if number is not None]
@@ -64,22 +67,17 @@ def course(
     """`rows` are those of tables/amounts.csv. Each region, method and dye has a panel, of the
     quantity in which its groups are `compared`, and another of any lifetime."""
     varied = ["region", *(key for key in ("dye", "method") if _distinct(rows, key)[1:])]
-    by_series: dict[Series, list[Row]] = {}
-    for row in rows:
-        by_series.setdefault(series_of(row), []).append(row)
     panels: dict[tuple[Quantity, str], list[Row]] = {}
-    for own in by_series.values():
-        first = quantity_of(column_for(own, compared), rows, calibrated)
-        if not any(row.get(first.column) for row in own):  # a region has no ratio to itself
-            first = quantities_in(rows, calibrated)[0]
-        for quantity in (first, *quantities_in(rows, calibrated)[1:]):
-            if known := [row for row in own if math.isfinite(number_in(row, quantity.column))]:
-                panels[quantity, ", ".join(own[0][key] for key in varied)] = known
+    for first, own in compared_series(rows, compared):
+        name = ", ".join(own[0][key] for key in varied)
+        for column in first, LIFETIME:
+            if known := [row for row in own if math.isfinite(number_in(row, column))]:
+                panels[quantity_of(column, rows, calibrated), name] = known
     title = f"{study}: each animal, from {rows[0]['data']} data"
     if len(panels) > _MOST_PANELS:
         title += f"; the first {_MOST_PANELS} of {len(panels)} panels"
     count = min(len(panels), _MOST_PANELS)
-    across = min(count, _MOST_ACROSS)
+    across = min(count, _MOST_ACROSS) or 1
     down = math.ceil(count / across)
     figure = new_figure(max(7.5, 4.6 * across), 1 + 3.1 * down, title)
     axis, groups = Axis.of(rows), _distinct(rows, "group")
@@ -119,14 +117,14 @@ def _means(counted: Sequence[Reading], axis: Axis) -> dict[float, float]:
 
 def _name(axes: Axes, ends: Sequence[End], *, at_the_edge: bool) -> None:
     """Each name stands beside its point or, kept clear of the others, beyond the last day."""
-    low, high = axes.get_ylim()
+    scaled = axes.yaxis.get_transform().transform
+    low, high = scaled(axes.get_ylim())
     gap, level = min(0.06, 1 / len(ends)), -np.inf
     for rank, end in enumerate(sorted(ends, key=lambda each: each.y)):
         style: dict[str, Any] = {"xytext": (2, 3), "textcoords": "offset points", "rotation": 90}
         if at_the_edge:
-            level = min(
-                max((end.y - low) / (high - low), level + gap), 1 - gap * (len(ends) - rank)
-            )
+            height = (scaled([end.y])[0] - low) / (high - low)
+            level = min(max(height, level + gap), 1 - gap * (len(ends) - rank))
             line = {"arrowstyle": "-", "color": end.colour, "linestyle": ":", "linewidth": 0.6}
             style = {"xytext": (1.02, level), "textcoords": "axes fraction", "va": "center"}
             style["arrowprops"] = line | {"relpos": (0, 0.5)}
@@ -167,10 +165,13 @@ def _panel(
             x = (x[:, None] + np.array([-0.5, 0.5, np.nan]) * width).ravel()
             y = list(np.repeat(y, 3))
         axes.plot(x, y, color=shade, linewidth=2.5, alpha=0.7, label=f"{group}: mean")
-    if quantity.may_be_zero:
+    bounds = [end for row in rows if row["verdict"] != "fail" for end in quantity.interval(row)[1:]]
+    if bounds and 0 < _WIDEST_LINEAR * min(bounds) < max(bounds) < math.inf:
+        axes.set_yscale("log")
+    elif quantity.column != LIFETIME:
         axes.axhline(0, color=GREY, linewidth=0.8)
     if axis.key != "animal" and 0 < len(ends) <= _MOST_NAMES:
         _name(axes, ends, at_the_edge=axis.key == "day" and len(axis.places) > 1)
     axes.set_xticks(list(axis.places.values()), [plain(name) for name in axis.places])
-    axes.set(xlabel=axis.key, ylabel=quantity.label)
+    axes.set(xlabel=axis.key, ylabel=plain(quantity.label))
     tidy(axes)

@@ -17,6 +17,7 @@ from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats
 
 VIEWS = (0, 2, 1)  # the axis normal to each slice
+RATIOS = 1 / 4, 4  # the ends of their colour scale
 _OUTLINE = "#56B4E9"
 
 
@@ -117,17 +118,19 @@ def ratios(fields: Mapping[str, Field], at: Floats, *, label: str, title: str) -
     """One row of slices for each field of ratios, on a scale that is symmetric about one."""
     frame = next(iter(fields.values()))
     figure, panels = layout(frame, len(fields), title)
-    colours = colormaps["RdBu_r"].with_extremes(bad="0.75")
+    colours, norm = colormaps["RdBu_r"].with_extremes(bad="0.75"), LogNorm(*RATIOS)
     for row, (name, field) in zip(panels, fields.items(), strict=True):
         for axes, normal in zip(row, VIEWS, strict=True):
-            image, _ = draw_slice(
-                axes, field, frame, normal, at, cmap=colours, norm=LogNorm(1 / 4, 4)
-            )
+            image, _ = draw_slice(axes, field, frame, normal, at, cmap=colours, norm=norm)
             axes.set_title(f"{plain(name)}\n{position(normal, at)}", fontsize=10)
+    add_bar_of_ratios(figure, image, panels, label)
+    return figure
+
+
+def add_bar_of_ratios(figure: Figure, image: Any, panels: np.ndarray, label: str) -> None:
     bar = figure.colorbar(image, ax=panels, label=label, extend="both", shrink=0.85, pad=0.02)
     bar.set_ticks([1 / 4, 1 / 2, 1, 2, 4], labels=["¼", "½", "1", "2", "4"])
     bar.minorticks_off()
-    return figure
 
 
 def overlay(

@@ -1,32 +1,37 @@
 """Each region's amount and interval, as a reader would quote them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from mcfmt.report.page.notation import alike, in_power, power_of
-from mcfmt.report.quantities import Quantity, number_in, quantities_in, totals_in
+from mcfmt.analysis.groups import rows_by_series, series_of
+from mcfmt.data.table import number_in
+from mcfmt.report.page.notation import decimals_for, in_power, power_of, written
+from mcfmt.report.quantities import Quantity, quantities_in, quantity_of, totals_in
 from mcfmt.report.stored_tables import Row
 
 _MOST_IN_WORDS = 8
 
 
-class Column(NamedTuple):
-    """A quantity, and the power of ten in which all its values are written."""
+class Column:
+    """A quantity's values share one power of ten, and those of a region their decimals."""
 
-    quantity: Quantity
-    power: int
+    def __init__(self, quantity: Quantity, rows: Sequence[Row]) -> None:
+        def sizes(own: Sequence[Mapping[str, str]]) -> Iterator[float]:
+            for row in [row for row in own if row["verdict"] != "fail"] or own:
+                yield max(map(abs, filter(math.isfinite, quantity.interval(row))), default=0)
 
-    @classmethod
-    def of(cls, quantity: Quantity, rows: Sequence[Row]) -> "Column":
-        sound = [row for row in rows if row["verdict"] != "fail"] or rows
-        return cls(quantity, power_of(end for row in sound for end in quantity.interval(row)))
+        self.quantity, self._power = quantity, power_of(sizes(rows))
+        self.unit = in_power(self._power, quantity.unit)
+        each = rows_by_series(rows).items()
+        self._decimals = {series: decimals_for(sizes(own), self._power) for series, own in each}
 
-    @property
-    def unit(self) -> str:
-        return in_power(self.power, self.quantity.unit)
+    def written(self, row: Row, value: float) -> str:
+        return written(value, self._decimals[series_of(row)], self._power)
+
+    def figure(self, row: Row) -> "Figure":
+        value, low, high = (self.written(row, end) for end in self.quantity.interval(row))
+        return Figure(value, f"{low} to {high}" * bool(low))
 
 
 class Figure(NamedTuple):
@@ -63,7 +68,7 @@ class Answer(NamedTuple):
         return list(dict.fromkeys(line.region for line in self.lines))
 
     def in_words(self) -> Iterator[str]:
-        what = self.columns[0].quantity.of
+        what = self.columns[0].quantity.stuff
         for line in self.lines:
             found, *further = (
                 f"{column.quantity.name} " * bool(k)
@@ -81,25 +86,19 @@ class Answer(NamedTuple):
             yield f"{', '.join(line.names)}: {'; '.join([found, *further])}"
 
 
-def _line(row: Row, keys: Sequence[str], columns: Sequence[Column], flux_power: int) -> Line:
-    first = columns[0]
-    least = float(row[f"{first.quantity.prefix}least"])
-    detected = first.quantity.interval(row)[1] > 0
-    # The truth is stored as ∫ yield dV, and `least` in both units.
-    truth = number_in(row, "true_amount") * (least / float(row["least"]) if least else math.nan)
-    place = (f"{np.round(float(row[f'{axis}_mm'] or 'nan'), 1) + 0.0:.1f}" for axis in "xyz")
-    beside = math.nan if detected else least
-    *amount, limit = alike(*first.quantity.interval(row), beside, power=first.power)
-    others = (alike(*each.quantity.interval(row), power=each.power) for each in columns[1:])
+def _line(row: Row, keys: Sequence[str], columns: Sequence[Column], flux: Column) -> Line:
+    first, amount = columns[0], columns[0].quantity
+    detected = amount.interval(row)[1] > 0
+    place = (written(number_in(row, f"{axis}_mm"), 1) for axis in "xyz")
     return Line(
         case=row["case"],
         region=row["region"],
         names=[row[key] for key in keys],
-        figures=[Figure(x, f"{low} to {high}" * bool(low)) for x, low, high in (amount, *others)],
-        truth=alike(truth, power=first.power)[0],
-        flux=alike(number_in(row, "surface_flux"), power=flux_power)[0],
-        centroid=", ".join(place).replace("-", "−") if detected else "",
-        least="" if detected else f"{limit} {first.unit}",
+        figures=[column.figure(row) for column in columns],
+        truth=first.written(row, amount.truth(row)),
+        flux=flux.figure(row).value,
+        centroid=", ".join(place) * detected,
+        least="" if detected else f"{first.written(row, amount.least(row))} {first.unit}",
         verdict=row["verdict"],
     )
 
@@ -115,7 +114,6 @@ def of(amounts: Sequence[Row], calibrated: bool) -> Answer | None:
 
     keys = list(filter(is_telling, ("case", "group", "animal", "day", "method", "region", "dye")))
     quantities = *quantities_in(amounts, calibrated), *totals_in(amounts, calibrated)
-    columns = [Column.of(quantity, amounts) for quantity in quantities]
-    power = power_of(number_in(row, "surface_flux") for row in amounts)
-    lines = [_line(row, keys, columns, power) for row in amounts]
-    return Answer(keys, columns, lines, in_power(power, "photons/s"))
+    columns = [Column(quantity, amounts) for quantity in quantities]
+    flux = Column(quantity_of("surface_flux", amounts, calibrated), amounts)
+    return Answer(keys, columns, [_line(row, keys, columns, flux) for row in amounts], flux.unit)

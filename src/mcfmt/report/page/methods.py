@@ -10,7 +10,7 @@ from typing import Any
 
 import mcfmt
 from mcfmt.analysis.checks.fits import SOLVED
-from mcfmt.data.emission import without_dye
+from mcfmt.data.measurand import Measurand, measurand
 from mcfmt.report.stored_checks import failures
 from mcfmt.report.stored_tables import Row
 from mcfmt.scene.presets import luciferases
@@ -77,8 +77,7 @@ def account_of(plan: StudyFile[Any]) -> Account:
     files = min(scans) if len(scans) == 1 else f"{len(scans)} files"
     is_simulated = plan.is_simulated or plan.study.synthetic
     origin = simulated if is_simulated else f"Measured data, from {files}."
-    worded = without_dye if plan.study.luminescence else str
-    return Account(origin, is_simulated, tuple(map(worded, _tomography(plan, is_simulated))))
+    return Account(origin, is_simulated, tuple(_tomography(plan, is_simulated)))
 
 
 def _listed(words: Iterable[str]) -> str:
@@ -96,14 +95,11 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
     studies = [own.study for own in plans]
     scans = f"{len(plans)} scans" if plans[1:] else "one scan"
     sources, detectors = (_span(len(p.optodes[r]) for p in plans) for r in ("source", "detector"))
-    what, given = "fluorescence yield", f"{sources} sources"
-    if plan.study.luminescence:
-        what, given = (
-            "bioluminescence",
-            f"{_span(len(p.emission.bands) for p in plans if p.emission)} bands",
-        )
+    bands = [len(own.emission.bands) for own in plans if own.emission]
+    given = f"{_span(bands)} bands" if bands else f"{sources} sources"
+    what = measurand(luminescent=bool(bands))
     yield (
-        f"The {what} was reconstructed from {scans}"
+        f"The {what.light} {what.image} was reconstructed from {scans}"
         f"{' of simulated data' * is_simulated}, with {given} and {detectors} "
         f"detectors{' taken from camera frames' * bool(studies[0].measurements.cameras)}."
     )
@@ -124,8 +120,8 @@ def _tomography(plan: Plan, is_simulated: bool) -> Iterator[str]:
             f"Each pair's light was split among {len(dyes)} dyes of stated lifetime or spectrum, "
             "by least squares."
         )
-    yield from _image(plan.study, plans, _span(own.region.voxel for own in plans))
-    yield from _amounts(next((own for own in studies if own.fits_body), studies[0]))
+    yield from _image(plan.study, plans, _span(own.region.voxel for own in plans), what)
+    yield from _amounts(next((own for own in studies if own.fits_body), studies[0]), what)
     if plan.study.has_regions or plan.study.calibration:
         yield from _picomoles(studies[0])
 
@@ -137,8 +133,9 @@ def _light(study: Study, voxel: str) -> Iterator[str]:
         yield f"Green's functions in {body} were taken from the output of MCX."
     if traced - ({"mc"} if study.mc2 else set()):
         photons = f"{'up to ' * bool(study.rel_error)}{study.photons_to_trace:,} photons each"
+        optodes = "detectors" if study.luminescence else "sources and detectors"
         yield (
-            f"Green's functions of the sources and detectors were computed by Monte Carlo [@quan] "
+            f"Green's functions of the {optodes} were computed by Monte Carlo [@quan] "
             f"in {body}, with {photons}, {study.scattering} scattering"
             f"{', weight windows' * study.variance_reduction} and the seed {study.seed}."
         )
@@ -167,7 +164,7 @@ def _luminescence(keys: Luminescence) -> Iterator[str]:
         yield "The optics started from those that the animal's excitation scan had shown."
 
 
-def _image(study: Study, plans: Sequence[Plan], voxel: str) -> Iterator[str]:
+def _image(study: Study, plans: Sequence[Plan], voxel: str, what: Measurand) -> Iterator[str]:
     keys = study.reconstruction
     rules = dict.fromkeys(
         _LAMBDA[own.lam] if isinstance(own.lam, str) else f"= {own.lam:g}" for own in plans
@@ -179,30 +176,30 @@ def _image(study: Study, plans: Sequence[Plan], voxel: str) -> Iterator[str]:
         f"depth weighting to the power {keys.depth_weighting:g}": keys.depth_weighting,
     }
     used = [words for words, given in further.items() if given]
-    data = "normalised Born ratio [@born]" if any(own.born for own in plans) else "fluorescence"
+    data = "normalised Born ratio [@born]" if any(own.born for own in plans) else what.light
     yield (
         f"Images on {voxel} mm voxels were fitted to the {data} with Tikhonov regularisation "
         f"(λ {', or '.join(rules)}){f', with {_listed(used)}' if used else ''}."
     )
 
 
-def _amounts(study: Study) -> Iterator[str]:
+def _amounts(study: Study, what: Measurand) -> Iterator[str]:
     if keys := study.fits_body and study.uncertainty:
         unknown = {
             f"each tissue's μa and μs′ (prior SD {keys.optics:g} in the logarithm)": keys.optics,
             "their variation within the tissues": keys.optics and keys.uneven,
             f"the organs' places (prior SD {keys.organs:g} mm)": keys.optics and keys.organs,
             f"the optodes' places (prior SD {keys.optodes:g} mm)": keys.optodes,
-            "the background fluorescence": keys.background,
+            f"the background {what.light}": keys.background,
             "the filter's leakage": keys.leakage,
         }
         if fitted := [words for words, given in unknown.items() if given]:
             yield f"The data also gave estimates of {_listed(fitted)}."
     if study.has_regions:
         yield (
-            "The dye above the background in each region was estimated by sequential Monte Carlo "
-            "sampling of its amount, place and shape. Its 95% interval is that of one scan, and "
-            "includes the noise of the data and of the model"
+            f"The {what.stuff} above the background in each region was estimated by sequential "
+            "Monte Carlo sampling of its amount, place and shape. Its 95% interval is that of one "
+            "scan, and includes the noise of the data and of the model"
             f"{', and the errors of those estimates' if keys and fitted else ''}."
         )
     if study.reconstruction.lifetime:
@@ -249,7 +246,7 @@ def outcome(
     if any(row["check"] == "wild pairs" for row in used):
         cases = [row["case"] for row in wild if row["case"] not in failing]
         found = f"{len(cases)}{among(len(set(cases)))}" if cases else "there were none"
-        yield f"Source–detector pairs that disagreed with the rest were left out ({found})."
+        yield f"Readings that disagreed with the rest were left out ({found})."
     if shadows := [row for row in used if row["check"] == "self-absorption"]:
         solved = {row["case"] for row in shadows if SOLVED in row["detail"]}
         shares = (int(x) for row in shadows for x in re.findall(r"about (\d+)%", row["detail"]))
@@ -269,18 +266,21 @@ def outcome(
             "Groups were compared by Welch's t-test on the logarithms, with the animal as the "
             "unit, and p was adjusted for the number of tests by Holm's method."
         )
+        if any(row["undetected"] for row in groups):
+            yield (
+                "Where an animal's interval included zero, its value was taken as no less than "
+                "the median standard error of such scans."
+            )
     elif groups:
         yield "Groups are given by their geometric means, and were not tested."
 
 
 def versions() -> dict[str, str]:
-    # Of two copies on the path, as in a conda environment, the first is the one imported.
-    found = reversed(list(metadata.distributions()))
-    installed = {each.name.lower(): each.version for each in found}
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
     return {
         "mcfmt": f"{mcfmt.__version__} (physics {PHYSICS_VERSION})",
         "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
-        **{name: installed[name] for name in _LIBRARIES if name in installed},
+        **{name: found.version for name, found in installed.items() if found},
     }
 
 

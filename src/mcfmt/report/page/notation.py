@@ -21,14 +21,14 @@ def in_power(power: int, unit: str) -> str:
     return f"× 10{str(power).translate(_RAISED)} {unit}".strip() if power else unit
 
 
-def alike(*values: float, power: int = 0) -> list[str]:
-    """To the same decimal place: the third digit of the largest. NaN is left empty."""
-    scaled = [value / 10**power for value in values]
-    decimals = 2 - _order(scaled)
+def decimals_for(sizes: Iterable[float], power: int = 0) -> int:
+    """Enough for three digits of the largest, and two of the smallest."""
+    scaled = [abs(size) / 10**power for size in sizes if size and math.isfinite(size)]
+    return max(2 - _order(scaled), 1 - _order([min(scaled)])) if scaled else 2
 
-    def written(value: float) -> str:
-        if not math.isfinite(value):
-            return "∞" * math.isinf(value)
-        return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")
 
-    return list(map(written, scaled))
+def written(value: float, decimals: int, power: int = 0) -> str:
+    """NaN is left empty."""
+    if not math.isfinite(value):
+        return "∞" * math.isinf(value)
+    return f"{round(value / 10**power, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from mcfmt.data.emission import without_dye
+from mcfmt.data.measurand import measurand
 from mcfmt.inference import priors
 from mcfmt.report import viewer
 from mcfmt.report.page import answer, comparison, evidence, methods, verdicts
@@ -87,10 +87,7 @@ def render(
     exhibits = evidence.exhibits(files, subject.cases)
     apart = dict.fromkeys(("cohort", "gallery"))
     apart |= {each.name: each for each in exhibits if each.name in apart}
-    worded = without_dye if subject.settings.get("luminescence") else str
-    outcome = map(
-        worded, methods.outcome(amounts, checks, groups, wild, unread=len(subject.failed))
-    )
+    outcome = methods.outcome(amounts, checks, groups, wild, unread=len(subject.failed))
     loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(viewer.__file__).parent])
     templates = jinja2.Environment(
         loader=loader,
@@ -100,7 +97,7 @@ def render(
     )
     return templates.get_template("page.html").render(
         subject=subject,
-        worded=worded,
+        stuff=measurand(luminescent=bool(subject.settings.get("luminescence"))).stuff,
         written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         amounts=answer.of(amounts, subject.calibrated),
         comparisons=comparison.of(groups, amounts, subject.calibrated, subject.effect),

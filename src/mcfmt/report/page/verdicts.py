@@ -18,7 +18,7 @@ _QUESTIONS = {
     "outline": "Do the cameras see the body where the study puts it?",
     "excitation": "Does the model explain the excitation light?",
     "optics": "Are the tissues' optics as stated?",
-    "misfit": "Does the model explain the fluorescence?",
+    "misfit": "Does the model explain the emitted light?",
     "wild pairs": "Does any pair disagree with the rest?",
     "convergence": "Did the fits converge?",
     "photons": "Were enough photons traced?",

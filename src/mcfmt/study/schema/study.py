@@ -195,21 +195,21 @@ class Study(Body, Common):
 
     @property
     def doses(self) -> dict[str, float]:
-        """In nmol, by case: its own, or else the one that its animal has, or else the study's."""
-        given: dict[str | None, set[float]] = {}
-        for case in self.cases.values():
-            if case.animal and case.dose_nmol is not None:
-                given.setdefault(case.animal, set()).add(case.dose_nmol)
-        found = {}
-        for name, case in self.cases.items():
-            own = (
-                given.get(case.animal, {self.dose_nmol or 0})
-                if case.dose_nmol is None
-                else {case.dose_nmol}
+        """In nmol, by case: its own, or else the one that its animal has, or else the study's.
+
+        A case has none if its animal has several.
+        """
+
+        def dose_of(case: Subject) -> float | None:
+            if case.dose_nmol is not None:
+                return case.dose_nmol
+            scans = (
+                own for own in self.cases.values() if case.animal and own.animal == case.animal
             )
-            if len(own) == 1 and (dose := min(own)):
-                found[name] = dose
-        return found
+            given = {own.dose_nmol for own in scans} - {None} or {self.dose_nmol}
+            return given.pop() if len(given) == 1 else None
+
+        return {name: dose for name, case in self.cases.items() if (dose := dose_of(case))}
 
     @property
     def group_names(self) -> list[str]:
