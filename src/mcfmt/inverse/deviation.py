@@ -1,16 +1,12 @@
 """How much an image would vary with the errors that its data may have."""
 
-import copy
-
 import numpy as np
 
-from mcfmt.inverse.constrained import solve_constrained
+from mcfmt.inverse.constrained import Constrained
 from mcfmt.inverse.lcurve import LCurve
 from mcfmt.inverse.reconstruct import Reconstruction
 from mcfmt.inverse.tikhonov import Problem
 from mcfmt.scene.vectors import Floats
-
-_LOOSER = 30  # than the image's own tolerance
 
 
 def deviation(
@@ -22,17 +18,13 @@ def deviation(
     sparsity: float,
 ) -> Floats:
     """The image is solved again with each of `errors` [draw, row] added. Blur is not counted."""
-    data, squares = problem.system.measurements, np.zeros(result.image.shape)
-    assert data.sigma is not None
-    start = result.image[problem.mask] * problem.norm / problem.stretch
-    for error in errors / data.sigma:
-        if nonnegative or sparsity:
-            other = copy.copy(problem)
-            other.data = problem.data + error
-            options = {"nonnegative": nonnegative, "sparsity": sparsity, "looser": _LOOSER}
-            change = solve_constrained(other, result.lam, start=start, **options)[0] - start  # type: ignore[arg-type]
-        else:
-            right = problem.operator.rmatvec(error)
-            change = problem.solve_roughly(result.lam, right, curve.subspace)
-        squares += problem.image(change) ** 2
-    return np.sqrt(squares / len(errors))
+    sigma = problem.system.measurements.sigma
+    assert sigma is not None
+    if nonnegative or sparsity:
+        solution = result.image[problem.mask] * problem.norm / problem.stretch
+        constrained = Constrained(problem, result.lam, nonnegative, sparsity)
+        changes = constrained.changes(solution, errors / sigma)
+    else:
+        rights = map(problem.operator.rmatvec, errors / sigma)
+        changes = (problem.solve_roughly(result.lam, right, curve.subspace) for right in rights)
+    return problem.image(np.sqrt(np.mean(np.square(list(changes)), axis=0)))

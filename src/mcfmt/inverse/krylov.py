@@ -39,7 +39,9 @@ class Spectrum:
 
 def spectra(problem: Problem, most_steps: int) -> Iterator[Spectrum]:
     """Ever better approximations, ending with an exact one or at `most_steps`."""
-    operator, laplacian = problem.operator, problem.gamma.T @ problem.gamma
+    # Only a space that can be exhausted needs the last digits, to tell that it is.
+    operator = problem.rough if min(problem.operator.shape) > most_steps else problem.operator
+    laplacian = problem.gamma.T @ problem.gamma
     smooth, free = _standard_form(problem)
     left = problem.data - free @ (free.T @ problem.data)
     start = beta = float(np.linalg.norm(left))

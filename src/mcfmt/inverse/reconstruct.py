@@ -94,11 +94,9 @@ def solve(
     """The problem's `curve`, if at hand, only makes it faster."""
     (lam, rule), system = choice, problem.system
     if nonnegative or sparsity:
-        from mcfmt.inverse.constrained import solve_constrained
+        from mcfmt.inverse.constrained import Constrained
 
-        unknowns, iterations = solve_constrained(
-            problem, lam, nonnegative=nonnegative, sparsity=sparsity, progress=progress
-        )
+        unknowns, iterations = Constrained(problem, lam, nonnegative, sparsity).solve(progress)
     else:
         unknowns, iterations = problem.solve(lam, curve.subspace if curve else None, progress)
     misfit = problem.operator.matvec(unknowns) - problem.data

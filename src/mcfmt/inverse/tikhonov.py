@@ -16,6 +16,8 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg, eigsh
 
 from mcfmt.errors import InputError, number
 from mcfmt.inverse.system import System
+from mcfmt.operators.jacobian import Jacobian
+from mcfmt.operators.single import SingleJacobian
 from mcfmt.scene.vectors import Floats
 
 logger = logging.getLogger(__name__)
@@ -100,14 +102,22 @@ class Problem:
             return differences(self.mask)
         return sparse.eye_array(self.operator.shape[1], format="csr")
 
+    @cached_property
+    def rough(self) -> LinearOperator:
+        """The operator to six digits, in under half the time where it is a plain Jacobian."""
+        model, weighted = self.system.model, self.system.weighted
+        if type(model) is not Jacobian or model._bands or self.system.operator is not weighted:
+            return self.operator
+        return SingleJacobian(model, weighted.factors / self.norm, self.stretch)
+
     def image(self, unknowns: Floats) -> Floats:
         image = np.zeros(self.mask.shape)
         image[self.mask] = unknowns * self.stretch / self.norm
         return image
 
-    def normal(self, weight: float) -> LinearOperator:
-        penalty = aslinearoperator(self.gamma.T @ self.gamma)
-        return self.operator.H @ self.operator + weight * penalty
+    def normal(self, weight: float, *, rough: bool = False) -> LinearOperator:
+        operator = self.rough if rough else self.operator
+        return operator.H @ operator + weight * aslinearoperator(self.gamma.T @ self.gamma)
 
     def solve_roughly(self, weight: float, right: Floats, subspace: Subspace | None) -> Floats:
         """Solve the normal equations for another right-hand side, well enough for an error bar."""
