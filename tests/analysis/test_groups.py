@@ -63,6 +63,8 @@ def test_a_failed_or_absent_scan_counts_for_nothing_and_is_named():
     found = compared(rows, absent={"cut": {"animal": "c9", "group": "control", "day": 7.0}})
     assert (found.p, found.left_out) == (compared(cohort()).p, ("mirrored", "cut"))
     assert len(found.values) == 3
+    found = compared([*cohort(), scan("x", "", 500.0, case="no group")])
+    assert (found.p, found.left_out) == (compared(cohort()).p, ("no group",))
 
 
 @pytest.mark.parametrize(
@@ -86,10 +88,10 @@ def test_a_cured_group_gives_a_bound_and_two_cured_groups_no_ratio():
     assert (compared(noisier).p, compared(noisier).ratio) == (None, None)
 
 
-def test_totals_that_are_cut_off_at_zero_count_as_the_least_that_was_seen():
+def test_totals_that_are_cut_off_at_zero_count_as_the_others_standard_error():
     found = compared(cohort(treated=[]) + cohort([], [0.0] * 3, error=0))
-    assert found.ratio == pytest.approx(3.8 / stats.gmean(CONTROL))
-    assert found.low == 0
+    assert found.ratio == pytest.approx(0.1 / stats.gmean(CONTROL))
+    assert found.low == 0 < found.p < 0.001
 
 
 def test_a_group_that_was_scanned_earlier_changes_from_the_day_that_both_have():

@@ -131,11 +131,12 @@ def _floor(intervals: Sequence[tuple[float, float, float]]) -> float:
     """About one standard error of the scans that show no dye. All share it, so that a difference
     in noise is never taken for one in dye.
 
-    An interval that is cut off at zero, or has no end, tells none. The least that any scan surely
-    holds then serves.
+    An interval that is cut off at zero, or has no end, tells none. Without any other, the least
+    of the scans that show dye serves.
     """
     errors = [(high - x) / 2 for x, low, high in intervals if low <= 0 and x < high < math.inf]
-    return median(errors or [min((low for _, low, _ in intervals if low > 0), default=1)])
+    of_others = ((x - low) / 2 for x, low, _ in intervals if 0 < low < x)
+    return median(errors) if errors else min(of_others, default=1)
 
 
 def _is_lesion(rows: Sequence[Row]) -> bool:
@@ -214,7 +215,7 @@ def _of_series(
     cases: dict[tuple[str, str], list[str]] = {}
     for row in planned:
         cases.setdefault((label(row, "group"), label(row, "day")), []).append(row["case"])
-    used = {case for each in usable for case in each.cases}
+    used = {case for each in usable if each.group for case in each.cases}
     for day in days:
         for group in dict.fromkeys(group for group, _ in cases):
             if group in ("", design.reference) or (group, day) not in cases:
@@ -230,7 +231,7 @@ def _of_series(
             first = next(d for d in days if d == day or all((n, d) in cases for n in names))
             before = {r.animal: r.value for r in usable if r.day == first}
             changes = ([x / before[k] for k, x in own.items() if k in before] for own in values)
-            scans = (case for name in names for case in cases.get((name, day), ()))
+            scans = (case for name in (*names, "") for case in cases.get((name, day), ()))
             yield Comparison(
                 **series._asdict(),
                 **ratio._asdict(),
