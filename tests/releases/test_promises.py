@@ -73,6 +73,7 @@ def test_study_keys_keep_their_defaults_and_choices(release):
     for key, (default, choices) in old.items():
         *_, section, name = key.split(".")
         changed = section in ("reconstruction", "uncertain") and name in NEW_DEFAULTS
+        changed |= key == "tomography.photons"
         assert changed or default in ("required", now[key][0]), key
         assert set(choices) <= set(now[key][1]), key
     known = {key.rpartition(".")[0] for key in old}

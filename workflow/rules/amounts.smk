@@ -81,7 +81,7 @@ rule fit_body:
         "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
-        **asks.fitting(),
+        **asks.fitting_with_top_ups(),
     params:
         settings=uses(
             "optodes",
@@ -94,6 +94,7 @@ rule fit_body:
             bands=lambda plan, case: plan.band_tissues(case),
             truth=derived.true_dyes,
             dilution=derived.dilution,
+            adaptive=greens.adaptive,
         ),
     script:
         "../scripts/fit_body.py"

@@ -28,6 +28,7 @@ _MOST_R_HAT, _MOST_ERROR = 1.05, 0.02
 _DYE_IN_BORDER, _VOLUME_IN_BORDER = 0.85, 0.75
 _SHAPES = 1000  # drawn from the prior, for a detection limit
 _DRAWS = RUNS * 512  # where there is no lump to sample
+_NO_NOISE = np.zeros(0)
 _DETECTED = 3.6  # standard errors: found 19 times in 20
 
 
@@ -36,7 +37,7 @@ class RegionEstimate:
     """`draws` are joint with those of the other regions, and in the order of the sampler's runs.
     They lie above those of the `background` in the region's `volume`, in mm³.
 
-    `photon_noise` is the amount's standard deviation from the Green's functions. `sensitivity` is
+    `photon_noise` is the amount's standard deviation from each Green's function. `sensitivity` is
     relative to a well-seen place, and `outside` is the region's share beyond the grid.
     `at_border` says that its dye is pressed against tissue that no region holds.
     """
@@ -48,7 +49,7 @@ class RegionEstimate:
     convergence: Convergence
     centroid: Vector
     least: float
-    photon_noise: float
+    photon_noise: Floats
     sensitivity: float
     outside: float
     at_border: bool
@@ -168,7 +169,7 @@ class _Dye(NamedTuple):
     draws: Draws
     least: float
     centroid: Vector
-    photon_noise: float = 0.0
+    photon_noise: Floats = _NO_NOISE
     at_border: bool = False
 
 
@@ -183,7 +184,7 @@ def _of_drawn(fit: ScanFit, lumps: _Lumps, number: int) -> _Dye:
         Draws(draws.centre, {k: v + hidden.get(k, 0) for k, v in draws.by_cause.items()}),
         least,
         _centroid(fit, region),
-        photons.error_of(fit, lumps.weights[:, number], fit.image) if photons else 0.0,
+        photons.errors_of(fit, lumps.weights[:, number], fit.image) if photons else _NO_NOISE,
         draws.centre > least and _is_pressed(region, lumps.border),
     )
 

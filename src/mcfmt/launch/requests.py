@@ -140,3 +140,17 @@ class TomographyRequests(Requests):
 
     def fitting(self) -> Resources:
         return self.algebra(resources.fitting_megabytes)
+
+    def fitting_with_top_ups(self) -> Resources:
+        def minutes(threads: int, attempt: int, plan: Plan, method: str) -> int:
+            own = resources.algebra_minutes(plan, threads, attempt)
+            if not (functions := greens.adaptive(plan, method)):
+                return own
+            most = sum(each.task.photons for role in functions.values() for each in role)
+            return own + resources.tracing_minutes(most, threads, False, attempt)
+
+        return self.fitting() | {
+            "runtime": lambda w, threads, attempt: self._sized(
+                w, partial(minutes, threads, attempt)
+            )
+        }

@@ -1,16 +1,24 @@
 """What a study will cost on this machine, from a few photons and from its size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
+from typing import TYPE_CHECKING
 
 from mcfmt.inverse.lcurve import MOST_KEPT_BYTES
 from mcfmt.jobs.pace import Cost, History, wall_seconds
 from mcfmt.pipeline import greens
 from mcfmt.pipeline.dispatch import photons_per_second, sample_of
-from mcfmt.pipeline.tracing import tasks_of
-from mcfmt.study import resources
+from mcfmt.pipeline.tracing import Task, experiment_of, tasks_of
+from mcfmt.scene.anatomy import Anatomy
+from mcfmt.study import photons, resources
 from mcfmt.study.plan import Plan
 from mcfmt.transport.backends.cpu import usable_cores
 
+if TYPE_CHECKING:
+    from mcfmt.transport.backends.devices import Device
+
+_PILOT = 2**14  # photons
 # Typical core-seconds on an AMD EPYC. Each run corrects them for its machine, in `History`.
 _START, _A_PROCESS, _A_JOB, _A_FUNCTION, _A_MESH_NODE_AND_OPTODE = 4, 1.5, 0.1, 0.04, 1e-6
 _FIGURES = {"figures": 4.0, "body_figure": 2.5, "absorption_figure": 2.0}
@@ -33,6 +41,20 @@ def _largest(plan: Plan) -> Plan:
 
 def _nodes(plan: Plan, mesh: float) -> float:
     return plan.voxels / max(1, mesh // plan.grid.voxel) ** 3
+
+
+def _photons(tasks: Sequence[Task], spread: float = photons.USUAL_SPREAD) -> float:
+    """`spread` is a function's photons × its cube's error², for tasks that stop at an error."""
+    return sum(
+        min(t.photons, spread / t.cube_error**2) if t.cube_error else t.photons for t in tasks
+    )
+
+
+def _spread(anatomy: Anatomy, sample: Sequence[Task], device: "Device") -> float:
+    from mcfmt.transport.precision import cube_error
+
+    runs = (experiment_of(anatomy, task).trace(device, range(_PILOT)) for task in sample)
+    return _PILOT * median(cube_error(run) for run in runs) ** 2
 
 
 def costs(plan: Plan, tracing: float | None = None) -> dict[str, Cost]:
@@ -59,9 +81,9 @@ def costs(plan: Plan, tracing: float | None = None) -> dict[str, Cost]:
         work = sum(map(len, largest.optodes.values())) * _nodes(largest, study.mesh_size)
         found["diffusion"] = Cost(len(plan.body_folders), 1 + work * _A_MESH_NODE_AND_OPTODE)
     if plan.folders and not study.reuse:
-        functions = len(plan.folders) * sum(len([*plan.of(b).numbered()]) for b in bodies)
+        tasks = [t for b in bodies for name in plan.folders for t in tasks_of(plan.of(b), name)]
         blocks = len(plan.folders) * sum(len([*greens.blocks(plan.of(b))]) for b in bodies)
-        seconds = functions * _A_FUNCTION + (tracing or functions * study.photons / _PHOTONS)
+        seconds = len(tasks) * _A_FUNCTION + (tracing or _photons(tasks) / _PHOTONS)
         found["greens"] = Cost(blocks, _A_JOB + seconds / blocks, scales=True)
     return found
 
@@ -76,10 +98,9 @@ def estimate(plan: Plan) -> Estimate:
         for case in plan.traced_bodies:
             for name in () if study.reuse else plan.folders:
                 tasks = tasks_of(plan.of(case), name)
-                rate = photons_per_second(
-                    plan.anatomy(case), sample_of(tasks), device, seconds=0.05
-                )
-                tracing += sum(task.photons for task in tasks) / rate
+                sample = plan.anatomy(case), sample_of(tasks), device
+                count = _photons(tasks, _spread(*sample) if tasks[0].cube_error else 0)
+                tracing += count / photons_per_second(*sample, seconds=0.05)
                 functions += len(tasks)
                 # Value, error and noise, in its own file and again in the Jacobian's.
                 disk += len(tasks) * (24 * plan.of(case).bins(name) + 30_000)

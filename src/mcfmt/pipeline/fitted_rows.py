@@ -1,6 +1,6 @@
 """A fit's result, as rows and checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import permutations
 
 import numpy as np
@@ -178,12 +178,23 @@ def checks_of_fit(result: Result, anatomy: Anatomy, method: Method) -> Iterator[
     yield fits.check_convergence(result.amounts.posterior.convergence)
 
 
+def noise_shares(results: Iterable[Result]) -> Floats:
+    """Return the noise that each function gives to each amount, over its interval's width."""
+    shares = [
+        noise / (amount.high - amount.low)
+        for result in results
+        for name, amount in result.amounts.regions.items()
+        if (noise := result.estimates[name].photon_noise).any()
+    ]
+    return np.array(shares, ndmin=2)
+
+
 def _checks_of_regions(result: Result, unit: fits.Unit) -> Iterator[Check]:
     if regions := result.estimates.items():
         sizes = {k: max(abs(a.amount), 3 * a.least) for k, a in result.amounts.regions.items()}
-        shares = {name: estimate.photon_noise / sizes[name] for name, estimate in regions}
+        shares = {k: float(np.linalg.norm(x.photon_noise)) / sizes[k] for k, x in regions}
         if any(shares.values()):  # diffusion has no such noise, and MCX's files do not tell theirs
-            yield fits.check_photons(shares)
+            yield fits.check_photons(shares, np.linalg.norm(noise_shares([result]), axis=1).max())
         luminescent = result.fit.scan.data.luminescent
         yield from (fits.check_region(k, x, unit, luminescent=luminescent) for k, x in regions)
         yield fits.check_strays(result.amounts.strays, result.amounts.regions.values(), unit)

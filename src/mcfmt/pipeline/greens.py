@@ -58,6 +58,11 @@ def functions(plan: Plan, folder: str) -> dict[str, list[Function]]:
     }
 
 
+def adaptive(plan: Plan, method: str) -> dict[str, list[Function]] | None:
+    """Return a method's functions, if a fit may top them up."""
+    return functions(plan, method) if plan.study.adapts_photons and method in plan.folders else None
+
+
 def of_body(plan: Plan, folder: str) -> list[Function]:
     """Return the functions of all cases that have this one's body."""
     return [_function(plan, folder, *each) for each in plan.numbered()]

@@ -28,7 +28,7 @@ from mcfmt.io.formats.calibration import calibration_text
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.pipeline import imaging
 from mcfmt.pipeline.findings import Findings, wild_rows
-from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, truth_in
+from mcfmt.pipeline.fitted_rows import checks_of_fit, findings_of, noise_shares, truth_in
 from mcfmt.pipeline.method import Method, assumed, judged, organs_in
 from mcfmt.pipeline.rehearsing import Glow
 from mcfmt.scene.anatomy import Anatomy, Optodes
@@ -40,8 +40,12 @@ from mcfmt.study.schema.inversion import Noise as NoiseKeys
 
 
 class Fitted(NamedTuple):
-    """`parts` holds each cleaned value times its lifetime, or each dye's light as a band."""
+    """`parts` holds each cleaned value times its lifetime, or each dye's light as a band.
 
+    `noise[amount, function]` is Monte Carlo's, over the width of the amount's interval.
+    """
+
+    noise: Floats
     factors: Factors
     data: Measurements
     errors: ErrorDraws
@@ -149,7 +153,14 @@ def fit_scan(
     greens = Factors(*amounts.greens)
     of_the_body = optics_of(result, method), amounts.mua
     return Fitted(
-        greens, cleaned, result.errors, moments, findings.text(), amounts.posterior, *of_the_body
+        noise_shares([result]),
+        greens,
+        cleaned,
+        result.errors,
+        moments,
+        findings.text(),
+        amounts.posterior,
+        *of_the_body,
     )
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +17,7 @@ from mcfmt.scene.optodes import Optode
 from mcfmt.scene.region import region
 from mcfmt.scene.shapes import Box
 from mcfmt.scene.surface.placement import place
+from mcfmt.study import photons
 from mcfmt.study.plan import Plan
 
 # Numba is imported only by the jobs that trace photons.
@@ -48,7 +49,7 @@ class Setting:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """With the anatomy, this determines a Green's function."""
+    """With the anatomy, this determines a Green's function. With an error, `photons` is a cap."""
 
     setting: Setting
     optode: Optode
@@ -59,6 +60,7 @@ class Task:
     roulette: float
     variance_reduction: bool
     scattering: str
+    cube_error: float | None = None
 
 
 def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
@@ -77,7 +79,7 @@ def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
         draw=study.draw if for_data else None,
         frequencies=plan.frequencies,
     )
-    return Task(
+    task = Task(
         setting=setting,
         optode=optode,
         index=index,
@@ -88,6 +90,12 @@ def task_of(plan: Plan, folder: str, role: str, number: str) -> Task:
         variance_reduction=study.variance_reduction,
         scattering=study.scattering,
     )
+    if for_data or not study.adapts_photons:
+        return task
+    first = plan.traced_case
+    is_seen = role == "detector" and first.study.measurements.cameras
+    error = photons.cube_error(role, None if is_seen else len(first.listed(role).optodes))
+    return replace(task, photons=photons.most_photons(error), cube_error=error)
 
 
 def tasks_of(plan: Plan, folder: str) -> list[Task]:
@@ -132,6 +140,8 @@ def experiment_of(anatomy: Anatomy, task: Task) -> "Experiment":
 
 
 def can_top_up(earlier: Simulation, anatomy: Anatomy, task: Task) -> bool:
+    if task.cube_error:  # where it stops would depend on where it started
+        return False
     is_same = earlier._identity == experiment_of(anatomy, task).identity
     return is_same and earlier.photons <= task.photons
 
@@ -142,7 +152,9 @@ def trace(anatomy: Anatomy, task: Task, machine: Machine, earlier: Simulation | 
 
     experiment = experiment_of(anatomy, task)
     with machine.acquire() as device:
-        result = trace_until(experiment, Goal(task.photons, task.rel_error), device, earlier)
+        result = trace_until(
+            experiment, Goal(task.photons, task.rel_error, task.cube_error), device, earlier
+        )
     kept = f", {earlier.photons} of them kept from before" if earlier else ""
     seconds = result.transport_seconds
     logger.info("%d photons in %.3f s on %s%s", result.photons, seconds, result.device, kept)
@@ -160,11 +172,13 @@ def trace(anatomy: Anatomy, task: Task, machine: Machine, earlier: Simulation | 
 
 def holds(anatomy: Anatomy, task: Task, path: str) -> bool:
     """Whether the photons in another study's file are those that the task asks for."""
-    found = read_simulation(path)[0]
-    stopped_early = bool(task.rel_error and found.converged and found.photons < task.photons)
-    if stopped_early:
-        from mcfmt.transport.precision import relative_error
+    from mcfmt.transport.precision import cube_error, relative_error
 
-        stopped_early = relative_error(found) <= (task.rel_error or 0)
-    enough = stopped_early or found.photons == task.photons
+    found = read_simulation(path)[0]
+    if task.cube_error:
+        enough = found.photons >= task.photons or cube_error(found) <= task.cube_error
+    elif task.rel_error and found.converged and found.photons < task.photons:
+        enough = relative_error(found) <= task.rel_error
+    else:
+        enough = found.photons == task.photons
     return enough and found._identity == experiment_of(anatomy, task).identity

@@ -53,7 +53,8 @@ def unmix_scan(
     body, text = results[brightest].amounts, _merged(each, brightest).text()
     light_of_all = *_summed(list(results.values())), _stacked(results)
     of_the_body = optics_of(results[brightest], method), body.mua
-    return Fitted(Factors(*body.greens), *light_of_all, text, _joined(results), *of_the_body)
+    noise = fitted_rows.noise_shares(results.values())
+    return Fitted(noise, Factors(*body.greens), *light_of_all, text, _joined(results), *of_the_body)
 
 
 def _merged(each: Mapping[str, Findings], brightest: str) -> Findings:

@@ -22,10 +22,11 @@ _MARGIN, _SLOWEST_GROWTH, _FASTEST_GROWTH = 1.05, 1.1, 4
 
 @dataclass(frozen=True)
 class Goal:
-    """`photons` is the count or, with a `rel_error` to reach, the cap."""
+    """`photons` is the count or, with a `rel_error` or a `cube_error` to reach, the cap."""
 
     photons: int
     rel_error: float | None = None
+    cube_error: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "photons", whole_number("photons", self.photons, least=2))
@@ -45,10 +46,23 @@ def relative_error(result: Simulation) -> float:
     return float(np.max(errors / means)) if means.all() else math.inf
 
 
-def _shortfall(result: Simulation, target: float) -> float:
+def cube_error(result: Simulation) -> float:
+    """The relative error of the fluence in a cube of 1 mm, that a quarter of the region is within.
+
+    The photons that cross a bin go as the square of its side.
+    """
+    fluence, stderr = (each[result.tissue > 0] for each in (result.fluence, result.fluence_stderr))
+    errors = np.divide(stderr, fluence, out=np.full(len(stderr), np.inf), where=fluence > 0)
+    return float(np.quantile(errors, 0.25, method="lower")) * result.grid.voxel
+
+
+def _shortfall(result: Simulation, goal: Goal) -> float:
     """By what factor the photons must grow; at most 1 once the target is met."""
+    if goal.cube_error:
+        return (cube_error(result) / goal.cube_error) ** 2
+    assert goal.rel_error
     hits = result.sensed_hits.min(initial=result.photons)
-    return max((relative_error(result) / target) ** 2, FEWEST_HITS / max(hits, 1))
+    return max((relative_error(result) / goal.rel_error) ** 2, FEWEST_HITS / max(hits, 1))
 
 
 def trace_until(
@@ -73,7 +87,7 @@ def trace_until(
         if goal.rel_error is not None:
             logger.info("%s photons: %s", f"{done:,}", _describe(result))
     assert result is not None
-    converged = None if goal.rel_error is None else bool(_shortfall(result, goal.rel_error) <= 1)
+    converged = None if goal.rel_error is None else bool(_shortfall(result, goal) <= 1)
     result = replace(result, converged=converged)
     warn_of_trouble(result, experiment.subject)
     if result.converged is False:
@@ -88,11 +102,11 @@ def trace_until(
 
 
 def _next_stop(result: Simulation | None, goal: Goal) -> int:
-    if goal.rel_error is None:
+    if not (goal.rel_error or goal.cube_error):
         return goal.photons
     if result is None:
         return min(_FIRST_ROUND, goal.photons)
-    if (shortfall := _shortfall(result, goal.rel_error)) <= 1:
+    if (shortfall := _shortfall(result, goal)) <= 1:
         return result.photons
     growth = min(max(_MARGIN * shortfall, _SLOWEST_GROWTH), _FASTEST_GROWTH)
     # Whole rounds, so that rounding in the error cannot change where a seeded run stops.

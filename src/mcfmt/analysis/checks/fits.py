@@ -59,10 +59,11 @@ def check_wild(misfit: "Misfit") -> Check:
     )
 
 
-def check_photons(shares: Mapping[str, float]) -> Check:
-    """From the Monte Carlo noise of each result, over its size."""
+def check_photons(shares: Mapping[str, float], of_interval: float = 0) -> Check:
+    """From the Monte Carlo noise of each result over its size, and the most over an interval."""
     name, share = max(shares.items(), key=lambda each: each[1])
     text = f"Monte Carlo noise moves {name} by {share:.1%}"
+    text += f", and no amount by over {of_interval:.0%} of its interval" if of_interval else ""
     if share <= _NOISY_PHOTONS:
         return Check("photons", "ok", text)
     more = (2 * share / _NOISY_PHOTONS) ** 2

@@ -1,5 +1,7 @@
 """The Monte Carlo noise of the Green's functions."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -41,13 +43,20 @@ class Photons(Effect):
                     columns.append(role.columns((signals[k] * errors[of_row])[None]))
         return {"photons": Term(sparse.hstack(columns, "csr"), 1.0, least=1.0)} if columns else {}
 
-    def error_of(self, state: State, weights: Floats, image: Floats) -> float:
-        """The standard deviation that the noise gives to `weights` · the light of `image`."""
+    def errors_of(self, state: State, weights: Floats, image: Floats) -> Floats:
+        """The standard deviation that each function gives to `weights` · the light of `image`.
+
+        The samples of noise tell the whole. One sample says little of its own function, so half
+        of the variance is shared out by the functions' standard errors.
+        """
         weights = weights * state.forward.factors
         size = np.abs(weights).max() or 1  # so that float32 holds it
         table = self.scan.physics.jacobian._table(weights / size)
-        image = image.reshape(state.forward.grid.shape)
-        return float(size * np.linalg.norm(effects_of_noise(Factors(*state.greens), table, image)))
+        image, factors = image.reshape(state.forward.grid.shape), Factors(*state.greens)
+        drawn = effects_of_noise(factors, table, image).astype(float) ** 2
+        aligned = Factors(*(replace(each, _noise=each.stderr) for each in factors))
+        most = effects_of_noise(aligned, abs(table), np.abs(image)).astype(float) ** 2
+        return size * np.sqrt((drawn + most * (drawn.sum() / (most.sum() or 1))) / 2)
 
 
 def _relative_errors(dye: Floats, values: Floats, stderr: Floats, noise: Floats) -> Floats:

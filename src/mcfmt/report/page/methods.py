@@ -133,6 +133,10 @@ def _light(study: Study, voxel: str) -> Iterator[str]:
         yield f"Green's functions in {body} were taken from the output of MCX."
     if traced - ({"mc"} if study.mc2 else set()):
         photons = f"{'up to ' * bool(study.rel_error)}{study.photons_to_trace:,} photons each"
+        if study.adapts_photons:
+            photons = "photons traced to a set precision"
+            if study.has_regions:
+                photons += ", and on where their noise exceeded an eighth of an amount's interval"
         optodes = "detectors" if study.luminescence else "sources and detectors"
         yield (
             f"Green's functions of the {optodes} were computed by Monte Carlo [@quan] "

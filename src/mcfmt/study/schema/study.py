@@ -105,8 +105,9 @@ class Study(Body, Common):
     """For `equal` and `proportional`; by default this machine's GPUs or, without any, its cores."""
     compare_with_paper: bool = False
     """Put the values of Quan et al. beside ours. The cases must be case1 and case2."""
-    photons: Photons = 100_000
-    """Photons for each Green's function."""
+    photons: Photons | None = None
+    """Photons for each Green's function. By default each gets [as many as the answer
+    needs](study.md#photons); with `rel_error`, and for simulated data, 100,000."""
     paper_photons: Photons | None = None
     """What `paper_counts` restores."""
     variance_reduction: bool = True
@@ -229,7 +230,11 @@ class Study(Body, Common):
 
     @property
     def photons_to_trace(self) -> int:
-        return (self.paper_photons if self.paper_counts else None) or self.photons
+        return (self.paper_photons if self.paper_counts else None) or self.photons or 100_000
+
+    @property
+    def adapts_photons(self) -> bool:
+        return not (self.photons or self.rel_error or self.paper_counts)
 
     @property
     def needs_excitation(self) -> bool:
