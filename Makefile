@@ -40,10 +40,12 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-benchmark: $(READY)  ## Speed and figure of merit beside the last release, pmmc and pmcxcl.
+benchmark: $(READY)  ## The kernel beside the last release and its peers; whole studies. An hour or two.
 	$(UV) sync --locked --inexact --group peers
 	$(BIN)/python benchmarks/against_release.py $(ARGS)
 	$(BIN)/python benchmarks/throughput.py $(ARGS)
+	$(BIN)/python benchmarks/studies.py
+	$(BIN)/python benchmarks/adaptive_photons.py
 
 benchmark-gpu: setup-all  ## Physics, and speed beside pmcx, on an NVIDIA GPU.
 	$(UV) sync --locked --inexact --group gpu-peers

@@ -81,7 +81,7 @@ def test_only_what_changed_reruns_whatever_snakemake_is_told_to_watch(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("options", "jobs"), [([], 57), (["--config", "block=1"], 319)])
+@pytest.mark.parametrize(("options", "jobs"), [([], 16), (["--config", "block=1"], 319)])
 def test_the_default_study_has_a_gpu_job_for_each_block(tmp_path, options, jobs):
     command = [sys.executable, "-m", "snakemake", "-n", "--cores", "2", "-d", tmp_path, *options]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout

@@ -25,7 +25,8 @@ FALLBACK_LAMBDA = 1e-4
 _PER_DECADE = 20
 _WEIGHTS = np.logspace(0, -12, 12 * _PER_DECADE + 1)
 _STEEP_POINTS = 2 * _PER_DECADE
-_SETTLED = 1e-3
+# A corner needs the curve for two decades beyond itself, where only its slope counts.
+_SETTLED, _SETTLED_FOR_A_CORNER = 1e-3, 1e-2
 MOST_STEPS = 1500
 MOST_BASIS_BYTES, MOST_KEPT_BYTES = 2**30, 2**28
 
@@ -59,9 +60,10 @@ def l_curve(
         raise InputError("the discrepancy rule needs the noise; give the measurements a sigma")
     most_steps = min(MOST_STEPS, MOST_BASIS_BYTES // problem.stretch.nbytes)
     before = np.zeros((2, len(_WEIGHTS)))
+    tolerance = _SETTLED if discrepancy else _SETTLED_FOR_A_CORNER
     for spectrum in spectra(problem, most_steps):
         norms = np.array(spectrum.norms(_WEIGHTS)[:2])
-        settled = spectrum.exact | np.all(np.abs(norms - before) <= _SETTLED * norms, axis=0)
+        settled = spectrum.exact | np.all(np.abs(norms - before) <= tolerance * norms, axis=0)
         # Once λ is too small to change the image, the curve ends in a point that mimics a corner.
         moving = norms[1] <= (1 - _SETTLED) * norms[1, -1]
         curve = _curve(problem, spectrum, _WEIGHTS[np.logical_and.accumulate(settled & moving)])

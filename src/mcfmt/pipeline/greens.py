@@ -26,7 +26,7 @@ from mcfmt.transport.kernel import PHYSICS_VERSION
 
 logger = logging.getLogger(__name__)
 
-_BLOCKS = 32  # of each role: enough to keep the cores busy, and few enough to cost nothing
+_BLOCKS = 8  # of each role: so few that jobs cost nothing, and each fills a GPU's launch
 
 
 @dataclass(frozen=True)

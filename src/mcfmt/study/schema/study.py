@@ -99,7 +99,7 @@ class Study(Body, Common):
     """`dynamic` makes each `block` of Green's functions a job. The others make one job for each of
     the `workers`, over an equal range of functions or one in proportion to its power."""
     block: Count | None = None
-    """For `dynamic`, the Green's functions in a job; by default a 32nd of the sources, or of the
+    """For `dynamic`, the Green's functions in a job; by default an eighth of the sources, or of the
     detectors, rounded up."""
     workers: list[Worker] = Field(default_factory=list)
     """For `equal` and `proportional`; by default this machine's GPUs or, without any, its cores."""
