@@ -1,8 +1,8 @@
 """This tree beside an earlier commit, in one run and by CPU time, on one thread.
 
-Each tree has a process of its own, and they take turns. Times hold all of `simulate`, its set-up
-too, but for the normals, which are found once for a body. The figure of merit is as in
-throughput.py, with the variance from each run's own batches.
+Each tree has a process of its own, and they take turns with the same settings, photons and seeds.
+Times hold all of `simulate`, its set-up too, but for the normals, which are found once for a body.
+The figure of merit is as in throughput.py, with the variance from each run's own batches.
 """
 
 import argparse
@@ -40,12 +40,8 @@ while sys.stdin.buffer.peek():
     pickle.dump((time.process_time() - start, run.fluence, run.fluence_stderr), sys.stdout.buffer)
     sys.stdout.flush()
 """
-# What this tree is given, beside weight windows. The earlier one has voxels' faces, and is exact.
-VARIANTS = {
-    "exact": ("voxels", "exact"),
-    "condensed": ("voxels", "condensed"),
-    "condensed, smooth": ("smooth", "condensed"),
-}
+# What both trees are given, beside weight windows: the surface, and the scattering.
+SETTINGS = {"study": ("smooth", "condensed"), "exact": ("voxels", "exact")}
 
 Trace = Callable[[int, int], tuple[float, np.ndarray, np.ndarray]]  # of photons and a seed
 
@@ -83,40 +79,34 @@ def photons_for(trace: Trace, seconds: float) -> int:
     return int(photons * seconds / taken)
 
 
-def compare(name: str, scene: Scene, codes: dict[str, Trace], seeds: int, seconds: float) -> None:
-    """Exact runs trace the same photons, so that their ratio is that of their times."""
-    sizes = {label: photons_for(trace, seconds) for label, trace in codes.items()}
-    sizes["exact"], discs = next(iter(sizes.values())), scene.discs()
-    runs: dict[str, list[Any]] = {label: [] for label in codes}
+def compare(scene: Scene, old: Trace, new: Trace, seeds: int, seconds: float) -> list[str]:
+    """The new tree's speed, merits and means, over the old one's."""
+    photons, discs = photons_for(old, seconds), scene.discs()
+    new(64, 0)  # compiles
+    runs: dict[Trace, list[Any]] = {old: [], new: []}
     for seed in range(1, seeds + 1):
-        for label, trace in codes.items():
-            taken, *arrays = trace(sizes[label], seed)
-            runs[label].append(
+        for trace in (old, new) if seed % 2 else (new, old):
+            taken, *arrays = trace(photons, seed)
+            runs[trace].append(
                 [taken, *([a[disc].astype(float) for a in arrays] for disc in discs)]
             )
 
-    def summary(label: str) -> tuple[np.ndarray, ...]:
-        taken, *planes = map(np.array, zip(*runs[label], strict=True))
+    def summary(trace: Trace) -> tuple[np.ndarray, ...]:
+        taken, *planes = map(np.array, zip(*runs[trace], strict=True))
         signal = [np.median(p[:, 0].mean(0) ** 2 / (p[:, 1] ** 2).mean(0)) for p in planes]
-        means = np.array([p[:, 0].mean(axis=1) for p in planes])
-        return taken, np.array(signal), means.mean(axis=1), means.std(axis=1, ddof=1) / seeds**0.5
+        return taken, np.array(signal), np.array([p[:, 0].mean() for p in planes])
 
-    first, *others = codes
-    base_times, base_signal, base_means, base_errors = summary(first)
-    for label in others:
-        times, signal, means, errors = summary(label)
-        quicker = np.median(base_times / times)  # of neighbours in time, which met the same load
-        cells = [f"{quicker * sizes[label] / sizes[first]:.2f}"]
-        cells += [f"{merit:.2f}" for merit in quicker * signal / base_signal]
-        ratios = zip(means / base_means, np.hypot(errors, base_errors) / base_means, strict=True)
-        cells += [f"{ratio:.3f} ± {error:.3f}" for ratio, error in ratios]
-        print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
+    times, signal, means = map(np.divide, summary(new), summary(old))
+    low, quicker, high = np.quantile(1 / times, [0.25, 0.5, 0.75])  # of turns under the same load
+    cells = [f"{quicker:.2f} ({low:.2f} to {high:.2f})"]
+    return cells + [f"{x:.2f}" for x in quicker * signal] + [f"{x:.3f}" for x in means]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", default=[*SCENES, *ATLASES])
     parser.add_argument("--commit", default="a376716")
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=["study"])
     parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=3, help="CPU time of one run's photons")
     parser.add_argument("--data-dir", type=Path, default=Path("data"), help="for the atlases")
@@ -125,8 +115,8 @@ def main() -> None:
     command = ["git", "archive", "--end-of-options", options.commit, "src"]
     if (archive := subprocess.run(command, cwd=ROOT, capture_output=True, check=False)).returncode:
         sys.exit(f"error: git has no commit {options.commit}; run this in a full clone")
-    print(f"Measured, with weight windows, over {options.commit}.\n")
-    print("| Scene | Run | Photons per CPU-s | Merit, middle | far | Mean, middle | far |")
+    print(f"Measured, with weight windows, over {options.commit}. In brackets are quartiles.\n")
+    print("| Scene | Settings | Photons per CPU-s | Merit, middle | far | Mean, middle | far |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
@@ -134,13 +124,14 @@ def main() -> None:
         with worker(Path(folder, "src")) as old, worker(ROOT / "src") as new:
             for name, scene in scenes.items():
                 scene = replace(scene, binning=round(1 / scene.volume.grid.voxel))
-                codes = {options.commit: tracer(old, scene, {})}
-                for label, (surface, scattering) in VARIANTS.items():
-                    if surface == "voxels" or name in ATLASES:
-                        codes[label] = tracer(
-                            new, scene, {"surface": surface}, scattering=scattering
-                        )
-                compare(name, scene, codes, options.seeds, options.seconds)
+                for label in options.settings:
+                    surface, scattering = SETTINGS[label]
+                    before, now = (
+                        tracer(tree, scene, {"surface": surface}, scattering=scattering)
+                        for tree in (old, new)
+                    )
+                    cells = compare(scene, before, now, options.seeds, options.seconds)
+                    print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Condensed scattering beside exact, in fluence, detected light and time gates.
+"""Condensed scattering beside exact, in fluence and detected light.
 
 For each kind of quantity it gives the difference that is largest after allowing for its own noise.
 """
@@ -16,9 +16,7 @@ from throughput import usable_scenes
 import mcfmt
 from mcfmt.scene.surface.placement import place
 
-GATES = mcfmt.Gates(0.64, 16)
 RINGS = (0, 1, 2, 4, 7)  # the edges, in mm around the beam
-_LEAST_SHARE = 0.02  # of a detector's light, for a gate to count
 
 
 def tubes(mua: float, mus: float) -> Scene:
@@ -54,14 +52,10 @@ def quantities(scene: Scene, **options: object) -> dict[str, np.ndarray]:
         mcfmt.Pencil(start, way),
         detectors=[*rings, fibre, far],
         region=scene.region,
-        gates=GATES,
         variance_reduction=True,
         **options,
     )
-    fluence, layers = (
-        run.fluence.sum(axis=-1, dtype=float),
-        range(0, scene.depths[1] + 1, scene.binning),
-    )
+    fluence, layers = run.fluence.astype(float), range(0, scene.depths[1] + 1, scene.binning)
     discs = [
         replace(scene, depths=(depth, depth)).discs(radius)[0]
         for depth in layers
@@ -69,8 +63,7 @@ def quantities(scene: Scene, **options: object) -> dict[str, np.ndarray]:
     ]
     return {
         "Fluence": np.array([fluence[disc].sum() for disc in discs if disc.any()]),
-        "Detected": run.detected.sum(axis=1),
-        "Gates": run.detected[-3:],
+        "Detected": run.detected,
     }
 
 
@@ -84,7 +77,7 @@ def compare(name: str, scene: Scene, seeds: int, **options: object) -> None:
     for key in exact[0]:
         base, other = (np.array([run[key] for run in runs]) for runs in (exact, condensed))
         mean = base.mean(axis=0)
-        kept = mean > (_LEAST_SHARE * mean.sum(axis=-1, keepdims=True) if key == "Gates" else 0)
+        kept = mean > 0
         bias = other.mean(axis=0)[kept] / mean[kept] - 1
         error = np.sqrt((base.var(0, ddof=1) + other.var(0, ddof=1)) / seeds)[kept] / mean[kept]
         worst = np.argmax(np.abs(bias) - 2 * error)
@@ -108,7 +101,7 @@ def main() -> None:
         [name for name in options.scenes if name not in own], options.data_dir
     )
     print("Measured, in %. In brackets is the median error of that kind.\n")
-    print("| Scene | Fluence | Detected | Gates |\n|---|---|---|---|")
+    print("| Scene | Fluence | Detected |\n|---|---|---|")
     for name in filter(scenes.__contains__, options.scenes):
         scene = replace(scenes[name], volume=scenes[name].volume._with(surface="smooth"))
         compare(name, scene, options.seeds, photons=options.photons, device=options.device)

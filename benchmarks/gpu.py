@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module, metadata, util
 from pathlib import Path
+from types import ModuleType
 from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src"))
@@ -28,13 +29,24 @@ from scenes import ATLASES, CONFIG, SCENES, Scene, scene
 import mcfmt
 from mcfmt.atomic import replacing
 from mcfmt.transport.backends.cpu import usable_cores
+from mcfmt.transport.backends.devices import acquire
+from mcfmt.transport.experiment import Experiment
 from mcfmt.transport.kernel.thread import Quorum
+from mcfmt.transport.packing import Domain
+from mcfmt.transport.precision import Goal, trace_all
 
 ROOT = Path(__file__).resolve().parents[1]
 PARTS = "check", "rates", "functions", "study", "sweep", "physics"
 SUITE_SECONDS, ROUNDS, PHOTONS_A_FUNCTION = 360, 3, 100_000
 AS_IN_A_STUDY = {"scattering": "condensed", "variance_reduction": True}
 QUORUMS = (1, 12), (3, 12), (6, 12), (10, 12), (14, 12), (6, 0), (6, 6), (6, 18)
+
+# Of the CUDA back end, with the values to try.
+CONSTANTS = {
+    "THREADS_PER_BLOCK": (64, 256),
+    "BLOCKS_PER_MULTIPROCESSOR": (5, 16),
+    "MOST_RUNS": (1, 8, 128),
+}
 
 
 def row(*cells: object) -> str:
@@ -192,11 +204,42 @@ class Benchmark:
                 with mock.patch.object(backend, "QUORUM", Quorum(*map(np.int32, quorum))):
                     rates.append(rate(each, photons, device=self.options.device, **options)[0])
             yield row(name, *(f"{other / rates[0]:.2f}" for other in rates[1:]))
+        yield from self._sweep_launches(backend)
+
+    def _sweep_launches(self, backend: ModuleType) -> Iterator[str]:
+        name = "digimouse" if "digimouse" in self.scenes else next(iter(self.scenes))
+        each, count = as_in_a_study(self.scenes[name]), self.options.functions
+        beam, domain = (
+            mcfmt.Pencil(each.position, each.direction),
+            Domain.of(each.volume, each.region),
+        )
+        goal = Goal(PHOTONS_A_FUNCTION)
+        orders = [
+            (
+                Experiment(domain, beam, index=k, variance_reduction=True, scattering="condensed"),
+                goal,
+                None,
+            )
+            for k in range(count)
+        ]
+
+        def busy() -> float:
+            with acquire(self.options.device) as device:
+                return sum(run._busy_seconds for run in trace_all(orders, device))
+
+        yield "\n## Launches\n"
+        yield f"The device's rate for {count} functions in {name}, over the present one.\n"
+        yield header("Constant", "Value", "Rate")
+        present = min(busy(), busy())
+        for constant, values in CONSTANTS.items():
+            for value in values:
+                with mock.patch.object(backend, constant, value):
+                    yield row(constant, value, f"{present / min(busy(), busy()):.2f}")
 
 
 def main() -> None:
     parser, known = argparse.ArgumentParser(description=__doc__), [*SCENES, *ATLASES]
-    parser.add_argument("scenes", nargs="*", default=known)
+    parser.add_argument("scenes", nargs="*", default=dict.fromkeys(["digimouse", *known]))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--out", type=Path, default=Path("gpu-results.md"))
     parser.add_argument("--data-dir", type=lambda text: Path(text).resolve(), default=ROOT / "data")

@@ -47,7 +47,7 @@ class Warp:
         return call
 
     def run(self, world: World, numbers: range, quorum: thread.Quorum) -> None:
-        tables = ("media", "apertures", "planes", "branches")
+        tables = ("media", "apertures", "facets", "planes", "branches")
         world = world.with_scratch(warp.WIDTH)
         world = world._replace(**{name: getattr(world, name).view(np.recarray) for name in tables})
         photons = np.zeros(warp.WIDTH, thread.PHOTON).view(np.recarray)

@@ -46,3 +46,22 @@ def public_data():
     if not (folder := os.environ.get("MCFMT_DATA")):
         pytest.skip("needs public data: set MCFMT_DATA to the folder that holds mouse_head/")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def in_blocks(monkeypatch):
+    """Makes the CPU take so many runs at once, as a GPU does. Returns the blocks' sizes."""
+    from mcfmt.transport.backends.cpu import Cpu
+
+    def start(size):
+        sizes, run = [], Cpu.run
+
+        def counted(self, block, tick):
+            sizes.append(len(block))
+            return run(self, block, tick)
+
+        monkeypatch.setattr(Cpu, "block_size", lambda self, world: size)
+        monkeypatch.setattr(Cpu, "run", counted)
+        return sizes
+
+    return start

@@ -28,22 +28,16 @@ def faults(capability, modulated):
     body = mcfmt.Volume.box((2, 2, 2), voxel=1, medium=mcfmt.Medium(mua=1, mus=1, g=0, n=1))
     source = mcfmt.Isotropic((1, 1, 1))
     world = Domain.of(body).world(source, [], stream=np.uint64(1), roulette=0, fresnel=True)
-    arguments = (
-        world,
-        np.zeros((1, 1)),
-        np.zeros(2, np.int64),
-        np.zeros(1, np.uint32),
-        1,
-        backend.QUORUM,
-    )
+    launch = backend._shared_out(1, np.zeros((1, 2), np.int64), 0, 0)
+    scores = np.zeros((1, 1, 3))
+    arguments = world._replace(**backend._stacked([world])), scores, launch, backend.QUORUM
     signature = tuple(map(typeof, arguments))
     ptx, _ = cuda.compile_ptx(
         backend.make_kernel("", modulated), signature, cc=capability, fastmath=True
     )
-    totals = np.zeros((1, 3))
     for helper, given in (
-        (backend.fold, (*arguments[1:3], 1, totals)),
-        (backend.clear, (totals,)),
+        (backend.fold, (scores, launch.edges, 1, scores)),
+        (backend.clear, (scores,)),
     ):
         cuda.compile_ptx(helper, tuple(map(typeof, given)), cc=capability)
     with tempfile.TemporaryDirectory() as folder:
@@ -51,6 +45,7 @@ def faults(capability, modulated):
         command = [
             find_nvidia_binary_utility("ptxas"),
             "-v",
+            *([] if modulated else [f"-maxrregcount={backend.MOST_REGISTERS}"]),
             f"-arch=sm_{capability[0]}0",
             "kernel.ptx",
         ]

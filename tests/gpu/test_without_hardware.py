@@ -44,7 +44,7 @@ def compiled(*majors, **options):
 def test_the_kernel_compiles_with_no_spills_and_no_stray_float64():
     for found in compiled(8, 9).values():
         assert found["float64"] == found["memory"] == []
-        assert found["registers"] <= 104  # the launch caps them at 96, for five blocks at once
+        assert found["registers"] <= 96  # as the launch caps them, for five blocks at once
 
 
 @needs_extra

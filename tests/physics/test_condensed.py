@@ -42,9 +42,7 @@ def test_condensed_scattering_changes_no_mean(simulate):
         "region": mcfmt.region(BODY, Box((0, 3, 3), (6, 9, 9)), binning=12),
     }
     ours, exact = (
-        simulate(
-            BODY, BEAM, photons=150_000, scattering=kind, gates=Gates(0.1, 2), seed=seed, **scene
-        )
+        simulate(BODY, BEAM, photons=150_000, scattering=kind, seed=seed, **scene)
         for seed, kind in enumerate(("condensed", "exact"))
     )
     for name, precision in (("fluence", 0.04), ("detected", 0.12)):
@@ -59,6 +57,19 @@ def test_clear_dark_and_widely_scattering_tissues_stay_exact(simulate, mua, mus,
     body = Volume.box((30, 12, 12), voxel=1, medium=Medium(mua=mua, mus=mus, g=g, n=1.37))
     ours, exact = (simulate(body, BEAM, photons=500, scattering=k) for k in ("condensed", "exact"))
     np.testing.assert_allclose(ours.fluence, exact.fluence, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("gates", "is_exact"),
+    [(Gates(5, 2), True), (Gates(5, start=0.3), True), (Gates(0.05), True), (Gates(5), False)],
+)
+def test_gates_that_resolve_time_get_exact_scattering(simulate, gates, is_exact):
+    ours, exact = (
+        simulate(BODY, BEAM, photons=300, scattering=kind, gates=gates).fluence
+        for kind in ("condensed", "exact")
+    )
+    assert exact.any()
+    assert np.allclose(ours, exact, rtol=1e-5, atol=0) == is_exact
 
 
 @pytest.mark.parametrize("binning", [3, 5, 7])

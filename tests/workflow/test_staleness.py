@@ -84,11 +84,29 @@ def test_a_full_disk_during_a_top_up_keeps_the_earlier_photons(copy):
     assert photons(copy) == before
 
 
+def test_a_jobs_stale_functions_share_launches(copy, monkeypatch, in_blocks):
+    monkeypatch.setenv("MCFMT_CLAIMS", "{}")
+    monkeypatch.setattr(claim, "_held_locks", [])
+    plan, sizes = validated(copy / "s.yaml", ["seed=5"]), in_blocks(32)
+    functions = greens.in_block(plan.of("a"), "mc", "source_0001-0002")
+    params = SimpleNamespace(settings=Settings({}, 1, plan.results, "cpu"))
+    given = SimpleNamespace(
+        rule="greens", params=params, wildcards={}, log=["job.log"], resources={}, threads=1
+    )
+    claim.claim("results/tiny")
+    with running(given) as job:
+        for _ in range(2):  # the second time, both are current
+            greens.update(job, "results/tiny/a/anatomy.h5", functions, job.machine())
+    claim._held_locks.pop().close()
+    assert sizes == [2]
+    assert [load(each.path).seed for each in functions] == [5, 5]
+
+
 def test_a_job_that_outlives_its_run_saves_nothing(copy, monkeypatch):
     monkeypatch.setenv("MCFMT_CLAIMS", "{}")
     monkeypatch.setattr(claim, "_held_locks", [])
     plan = validated(copy / "s.yaml", ["seed=5"])
-    (function,) = greens.in_block(plan.of("a"), "mc", "source_0001")
+    functions = greens.in_block(plan.of("a"), "mc", "source_0001")
     params = SimpleNamespace(settings=Settings({}, 1, plan.results, "cpu"))
     zombie = SimpleNamespace(
         params=params, wildcards={}, log=["zombie.log"], resources={}, threads=1
@@ -97,7 +115,7 @@ def test_a_job_that_outlives_its_run_saves_nothing(copy, monkeypatch):
     claim._held_locks.pop().close()  # as when the run is killed
     mcfmt("run", "s.yaml", FUNCTION, "--config", "seed=6")
     with running(zombie) as job:
-        greens.update(job, "results/tiny/a/anatomy.h5", function, job.machine())
+        greens.update(job, "results/tiny/a/anatomy.h5", functions, job.machine())
     assert load(FUNCTION).seed == 6
     assert "a later run has taken over" in (copy / "zombie.log").read_text()
 

@@ -7,13 +7,10 @@ with running(snakemake) as job:
     used = job.settings
     slot = int(job.wildcards.worker)
     machine = job.machine(used.workers[slot].device, worker=slot, strategy=used.dispatch)
-    rates, share = list(job.load_each("rates", dispatch.read_rates)), []
+    rates = list(job.load_each("rates", dispatch.read_rates))
     for (body, lists), anatomy in zip(used.lists.items(), job.paths("anatomies"), strict=True):
         powers = dispatch.powers(used.dispatch, used.workers) or [each[body] for each in rates]
-        for functions in lists:
-            share += [(anatomy, functions[k]) for k in ranges(len(functions), powers)[slot]]
-    progress = Progress(f"functions of worker {slot}", interval=20)
-    for done, (anatomy, function) in enumerate(share, 1):
-        greens.update(job, anatomy, function, machine)
-        progress(done, len(share))
+        share = [each[k] for each in lists for k in ranges(len(each), powers)[slot]]
+        progress = Progress(f"functions of worker {slot}", interval=20)
+        greens.update(job, anatomy, share, machine, progress)
     job.confirm()

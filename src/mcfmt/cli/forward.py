@@ -107,7 +107,7 @@ def simulate(
         bool, typer.Option("--smooth", help="Reflect about the curved surface, not voxels' faces.")
     ] = False,
     condensed: Annotated[
-        bool, typer.Option("--condensed", help="Fewer scatterings, once the light is diffuse.")
+        bool, typer.Option("--condensed", help="Fewer scatterings, unless gates resolve time.")
     ] = False,
 ) -> None:
     """Trace one source of an MCX input, and write its fluence and what its detectors collect."""

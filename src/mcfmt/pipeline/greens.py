@@ -6,7 +6,7 @@ Each holds the digest of what it depends on, and a job skips those that are curr
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -129,21 +129,43 @@ def _shared_anatomy(path: str, _digest: str) -> Anatomy:
     return kinds.read(path)
 
 
-def update(job: Job, anatomy: str, function: Function, machine: Machine) -> None:
-    """Restore, top up or trace a function, unless it is current. `anatomy` is its body's file."""
-    place = job.folder, function.path, function.digest
-    if records.vouches(*place) or (shelf.restore(*place) and records.vouches(*place)):
+def update(
+    job: Job,
+    anatomy: str,
+    functions: Sequence[Function],
+    machine: Machine,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Restore, top up or trace each function that is not current.
+
+    `anatomy` is their body's file.
+    """
+    lacking = [each for each in functions if not _is_current(job, each)]
+    if not lacking:
         return
     job.restart_clock()
-    body = _shared_anatomy(anatomy, records.digest(job.folder, anatomy))
-    earlier = _earlier(function.path)
-    if earlier and not tracing.can_top_up(earlier, body, function.task):
-        earlier = None
-    result = tracing.trace(body, function.task, machine, earlier)
-    job.require_claim()
-    if not earlier and Path(function.path).exists():
-        shelf.shelve(job.folder, function.path)
-    job.save_as(result, [function.path], function.digest)
+    body, topped_up = _shared_anatomy(anatomy, records.digest(job.folder, anatomy)), set()
+
+    def start(function: Function) -> tuple[tracing.Task, Simulation | None]:
+        earlier = _earlier(function.path)
+        if not (earlier and tracing.can_top_up(earlier, body, function.task)):
+            return function.task, None
+        topped_up.add(function.path)
+        return function.task, earlier
+
+    results = tracing.trace_each(body, map(start, lacking), machine)
+    for done, (function, result) in enumerate(zip(lacking, results, strict=True), 1):
+        job.require_claim()
+        if function.path not in topped_up and Path(function.path).exists():
+            shelf.shelve(job.folder, function.path)
+        job.save_as(result, [function.path], function.digest)
+        job.restart_clock()
+        progress(done, len(lacking))
+
+
+def _is_current(job: Job, function: Function) -> bool:
+    place = job.folder, function.path, function.digest
+    return records.vouches(*place) or (shelf.restore(*place) and records.vouches(*place))
 
 
 def _earlier(path: str) -> Simulation | None:

@@ -75,9 +75,13 @@ def fit_with_enough(
             f"{np.sum(wanted - before):,}",
         )
         del fitted
-        for k in np.flatnonzero(wanted > before):
-            task = replace(own[k].task, photons=int(wanted[k]), cube_error=None)
-            runs[k] = tracing.trace(anatomy, task, machine, runs[k]).result
+        grown = np.flatnonzero(wanted > before)
+        tasks = [replace(own[k].task, photons=int(wanted[k]), cube_error=None) for k in grown]
+        traced = tracing.trace_each(
+            anatomy, zip(tasks, (runs[k] for k in grown), strict=True), machine
+        )
+        for k, each in zip(grown, traced, strict=True):
+            runs[k] = each.result
         by_role = {"source": runs[:sources], "detector": runs[sources:]}
         fitted = fit(stack_functions(anatomy, optodes, by_role, exits, None))
     return fitted

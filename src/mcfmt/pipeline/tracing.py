@@ -2,8 +2,11 @@
 
 import logging
 import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import starmap
 from typing import TYPE_CHECKING, Literal
 
 from mcfmt.analysis.rehearsal import Draw
@@ -24,6 +27,7 @@ from mcfmt.study.plan import Plan
 if TYPE_CHECKING:
     from mcfmt.transport.experiment import Experiment
     from mcfmt.transport.packing import Domain
+    from mcfmt.transport.precision import Order
 
 logger = logging.getLogger(__name__)
 
@@ -148,26 +152,40 @@ def can_top_up(earlier: Simulation, anatomy: Anatomy, task: Task) -> bool:
 
 def trace(anatomy: Anatomy, task: Task, machine: Machine, earlier: Simulation | None) -> Labelled:
     """Trace a Green's function, on from the `earlier` part of it, if any."""
-    from mcfmt.transport.precision import Goal, trace_until
+    (traced,) = trace_each(anatomy, [(task, earlier)], machine)
+    return traced
 
-    experiment = experiment_of(anatomy, task)
+
+def trace_each(
+    anatomy: Anatomy, wanted: Iterable[tuple[Task, Simulation | None]], machine: Machine
+) -> Iterator[Labelled]:
+    """As `trace`. A GPU takes a block of them in each launch."""
+    from mcfmt.transport.precision import Goal, trace_all
+
+    begun = deque[tuple[Task, str]]()
+
+    def order(task: Task, earlier: Simulation | None) -> "Order":
+        begun.append((task, f", {earlier.photons} of them kept from before" if earlier else ""))
+        goal = Goal(task.photons, task.rel_error, task.cube_error)
+        return experiment_of(anatomy, task), goal, earlier
+
     with machine.acquire() as device:
-        result = trace_until(
-            experiment, Goal(task.photons, task.rel_error, task.cube_error), device, earlier
-        )
-    kept = f", {earlier.photons} of them kept from before" if earlier else ""
-    seconds = result.transport_seconds
-    logger.info("%d photons in %.3f s on %s%s", result.photons, seconds, result.device, kept)
-    facts = {
-        "adjoint": task.setting.wavelength == "emission",
-        "optode": task.optode.name,
-        "anatomy": anatomy.digest,
-        "finished": time.time(),
-        "threads": getattr(device, "threads", 1),
-        "strategy": machine.strategy,
-        "worker": -1 if machine.worker is None else machine.worker,
-    }
-    return Labelled(result, facts)
+        for result in trace_all(starmap(order, wanted), device):
+            task, kept = begun.popleft()
+            seconds = result.transport_seconds
+            logger.info(
+                "%d photons in %.3f s on %s%s", result.photons, seconds, result.device, kept
+            )
+            facts = {
+                "adjoint": task.setting.wavelength == "emission",
+                "optode": task.optode.name,
+                "anatomy": anatomy.digest,
+                "finished": time.time(),
+                "threads": getattr(device, "threads", 1),
+                "strategy": machine.strategy,
+                "worker": -1 if machine.worker is None else machine.worker,
+            }
+            yield Labelled(result, facts)
 
 
 def holds(anatomy: Anatomy, task: Task, path: str) -> bool:

@@ -4,14 +4,16 @@ The batches depend on the photon numbers alone, never on threads or devices.
 """
 
 import threading
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from mcfmt.scene.vectors import Floats
 from mcfmt.transport.caching import cached
-from mcfmt.transport.kernel.records import Scores
+from mcfmt.transport.kernel.records import Edges, Scores, World
 
 # With 32 batches a standard error is itself known to 13%.
 BATCHES = 32
@@ -21,6 +23,10 @@ def split(numbers: range, parts: int) -> list[range]:
     parts = min(parts, len(numbers))
     edges = [numbers.start + len(numbers) * part // parts for part in range(parts + 1)]
     return [range(start, stop) for start, stop in pairwise(edges)]
+
+
+def edges_of(batches: Sequence[range]) -> Edges:
+    return np.array([batches[0].start, *(batch.stop for batch in batches)], np.int64)
 
 
 def sign_of(batch: int) -> int:
@@ -82,3 +88,10 @@ class Moments:
         """Half the difference of the odd and even batches: a sample of the mean's own error."""
         surplus = sum(sign_of(batch) * len(numbers) for batch, numbers in enumerate(self.batches))
         return (self.totals[:, 2] - surplus * self.mean()) / self.photons
+
+
+class Run(NamedTuple):
+    """What a device is given: a world, and the batches to trace in it."""
+
+    world: World
+    moments: Moments

@@ -1,5 +1,6 @@
 """Which bin each voxel scores in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numba
@@ -44,9 +45,9 @@ class Binning:
         slots.ravel()[self.filled] = of_bins[:-1]
         return slots
 
-    def slots_at(self, voxels: NDArray[np.int32], of_bins: NDArray[np.int32]) -> NDArray[np.int32]:
-        """As `assign` gives to the voxels [n, 3]."""
-        x, y, z = (bins[index] for bins, index in zip(self.along, voxels.T, strict=True))
+    def slots_at(self, voxels: Sequence[Integers], of_bins: NDArray[np.int32]) -> NDArray[np.int32]:
+        """As `assign` gives to the voxels with these three indices."""
+        x, y, z = (bins[index] for bins, index in zip(self.along, voxels, strict=True))
         return np.where((x | y | z) < 0, of_bins[-1], self._spread(of_bins)[x, y, z])
 
 

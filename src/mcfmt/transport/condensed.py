@@ -3,19 +3,25 @@
 Once light is diffuse, it is moved only by the rates μs·(1 − gˡ) at which the first few Legendre
 moments of its direction decay. Two fixed angles, by Gauss's rule for the weight (1 − μ)·p(μ), keep
 four of them. For g = 0.9 that takes a quarter as many events.
+
+The first light to arrive is not diffuse, so runs that resolve time are exact.
 """
 
+import math
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from mcfmt.errors import InputError
-from mcfmt.scene.medium import Medium
+from mcfmt.scene.grid import Grid
+from mcfmt.scene.medium import SPEED_OF_LIGHT, Medium
+from mcfmt.scene.sensors import Gates
 
 Scattering = Literal["exact", "condensed"]
 
 # In transport lengths: how far light from an emitter, or from a clear tissue, is scattered exactly.
 EXACT_FOR = 2.0
+_CROSSINGS = 4  # of the volume, in vacuum: light that takes so long is no longer early
 _LEAST_MUSP = 0.1  # 1/mm; a clearer tissue can carry a beam
 _LEAST_G, _MOST_G = 0.65, 0.995  # below, too little is saved; above, the moments cancel
 
@@ -31,6 +37,14 @@ def is_condensed(scattering: str) -> bool:
     if scattering not in get_args(Scattering):
         raise InputError(f"scattering is {scattering!r}; give exact or condensed")
     return scattering == "condensed"
+
+
+def resolves_time(gates: Gates | None, grid: Grid) -> bool:
+    """Whether a gate may hold only early or late light. One that is a mere time limit does not."""
+    if gates is None:
+        return False
+    across = math.hypot(*grid.shape) * grid.voxel / SPEED_OF_LIGHT
+    return gates.count > 1 or gates.start > 0 or gates.end < _CROSSINGS * across
 
 
 def two_angles(medium: Medium) -> TwoAngles | None:

@@ -1,9 +1,10 @@
 """One emitter in one domain: trace a range of its photons, and read the tallies."""
 
 import hashlib
+import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -18,13 +19,17 @@ from mcfmt.scene.optodes import Detector, Optode
 from mcfmt.scene.vectors import Floats
 from mcfmt.transport import importance
 from mcfmt.transport.backends.devices import Device
-from mcfmt.transport.batches import Moments
-from mcfmt.transport.condensed import is_condensed
+from mcfmt.transport.batches import Moments, Run
+from mcfmt.transport.condensed import is_condensed, resolves_time
 from mcfmt.transport.kernel import PHYSICS_VERSION, layout, records
 from mcfmt.transport.packing import Domain
 
+logger = logging.getLogger(__name__)
+
 # Float32 rounding leaves about 10⁻⁸, and up to 10⁻⁴ where a step absorbs less than one ulp.
 BALANCE_TOLERANCE = 1e-3
+
+_OF_THE_EMITTER = {"emitter", "seed", "purpose", "index"}
 
 OnProgress = Callable[[int, int], None]
 Numbers = NDArray[np.uint64]
@@ -54,7 +59,10 @@ class Experiment:
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, least=0))
         object.__setattr__(self, "roulette", number("roulette", self.roulette, least=0, most=0.1))
-        is_condensed(self.scattering)
+        gates, grid = self.domain.gates, self.domain.volume.grid
+        if is_condensed(self.scattering) and resolves_time(gates, grid):
+            logger.info("%s: scattering is exact, since the gates resolve time", self.subject)
+            object.__setattr__(self, "scattering", "exact")
 
     @property
     def subject(self) -> str:
@@ -99,6 +107,19 @@ class Experiment:
         self, device: Device, numbers: range | Numbers, progress: OnProgress | None = None
     ) -> Simulation:
         """Trace a range of photon numbers, or replay a list of them."""
+        return trace_together(device, [(self, numbers)], progress)[0]
+
+    def block_size(self, device: Device) -> int:
+        return device.block_size(self._world)
+
+    def shares_launches_with(self, other: "Experiment") -> bool:
+        return all(
+            getattr(self, name) == getattr(other, name)
+            for name in {field.name for field in fields(self)} - _OF_THE_EMITTER
+        )
+
+    def _run(self, numbers: range | Numbers) -> tuple[Run, float]:
+        """With the seconds that its weight windows took."""
         world, planning = self._world, 0.0
         if self.variance_reduction:
             importance.prepare(world)
@@ -106,8 +127,7 @@ class Experiment:
             world, planning = self._windowed, time.perf_counter() - start
         if not isinstance(numbers, range):
             world, numbers = world._replace(numbers=numbers), range(len(numbers))
-        moments, clock = _tally(device, world, numbers, progress)
-        return self._read(moments, clock._replace(seconds=planning + clock.seconds))
+        return Run(world, Moments(numbers, int(world.layout.size))), planning
 
     def find(
         self, device: Device, numbers: range, progress: OnProgress | None = None
@@ -115,7 +135,8 @@ class Experiment:
         """Which of these photons reach the first sensor, and the seconds that it took."""
         marking = self.domain.layout(len(self.detectors), marks=len(numbers))
         world = self._world._replace(layout=marking, first_number=np.int64(numbers.start))
-        moments, clock = _tally(device, world, numbers, progress)
+        moments = Moments(numbers, int(marking.size))
+        clock = _tally(device, [Run(world, moments)], progress)
         self._check_balance(_energy(moments.mean()))
         return (numbers.start + marking.marked(moments.sums)).astype(np.uint64), clock.seconds
 
@@ -184,21 +205,40 @@ def _energy(per_photon: Floats) -> Energy:
     return Energy(**{name: float(per_photon[slot]) for name, slot in slots.items()})
 
 
-def _tally(
-    device: Device, world: records.World, numbers: range, progress: OnProgress | None
-) -> tuple[Moments, _Clock]:
-    done, lock = numbers.start, threading.Lock()
+def trace_together(
+    device: Device,
+    block: Sequence[tuple[Experiment, range | Numbers]],
+    progress: OnProgress | None = None,
+) -> list[Simulation]:
+    """Trace a range of photons of each of a block of experiments that can share launches.
+
+    They share the time by their photons. A replay must be alone.
+    """
+    planned = list(device.each(lambda k: block[k][0]._run(block[k][1]), len(block)))
+    clock = _tally(device, [run for run, _ in planned], progress)
+    photons = sum(len(numbers) for _, numbers in block)
+
+    def read(k: int) -> Simulation:
+        (run, planning), share = planned[k], len(block[k][1]) / photons
+        own = _Clock(clock.tracer, planning + share * clock.seconds, share * clock.busy_seconds)
+        return block[k][0]._read(run.moments, own)
+
+    return list(device.each(read, len(block)))
+
+
+def _tally(device: Device, block: Sequence[Run], progress: OnProgress | None) -> _Clock:
+    done, lock = sum(run.moments.batches[0].start for run in block), threading.Lock()
+    total = sum(run.moments.batches[-1].stop for run in block)
 
     def tick(photons: int) -> None:
         nonlocal done
         with lock:
             done += photons
             if progress:
-                progress(done, numbers.stop)
+                progress(done, total)
 
-    moments = Moments(numbers, int(world.layout.size))
-    device.prepare(world)
+    device.prepare(block[0].world)
     with device.held() as tracer:
         start = time.perf_counter()
-        busy = tracer.run(world, moments, tick)
-        return moments, _Clock(tracer.name, time.perf_counter() - start, busy)
+        busy = tracer.run(block, tick)
+        return _Clock(tracer.name, time.perf_counter() - start, busy)

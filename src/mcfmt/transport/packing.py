@@ -134,12 +134,14 @@ class Domain:
         return partition(self._padded(self.labels), self.binning, self.layout().bin_slots())
 
     @cached_property
-    def facets(self) -> tuple[NDArray[np.int32], NDArray[np.void]]:
-        """As `World` holds them. Facet 0 has no curved face."""
+    def facets(self) -> tuple[NDArray[np.void], NDArray[np.void]]:
+        """As `World` holds them."""
         faces = faces_of(self.volume).curved()
         cells, rows = np.unique(faces.cells, return_inverse=True)
-        facets = np.zeros(len(self.labels) if len(cells) else 0, np.int32)
-        facets[cells] = np.arange(1, len(cells) + 1)
+        facets = np.zeros(len(self.labels) // 32 + 1 if len(cells) else 0, records.FACETS)
+        facets["bits"] = np.bincount(cells // 32, 2.0 ** (cells % 32), len(facets))
+        counts = np.bincount(cells // 32, minlength=len(facets))
+        facets["before"] = np.cumsum(counts) - counts
         planes = np.zeros((len(cells) + 1, 3, 4), np.float32)
         planes[rows + 1, faces.axes] = np.column_stack([faces.normals, faces.heights])
         return facets, planes.ravel().view(records.PLANE)
@@ -173,6 +175,7 @@ class Domain:
         grid = self.volume.grid
         gates = self.gates or (Gates(_LONGEST_LIFE) if self.frequencies else None)
         nx, ny, nz = (np.int32(size) for size in grid.shape)
+        stride_x, stride_y, _ = self._padded(self.labels).strides
         count, first_gate, first_life, width = 1, 0, math.inf, math.inf
         if gates:
             count, width = gates.count, gates.width
@@ -202,8 +205,10 @@ class Domain:
             steps=steps.astype(np.float32),
             numbers=np.zeros(0, np.uint64),
             shape=(nx, ny, nz),
-            stride_x=np.int32((ny + 2) * (nz + 2)),
-            stride_y=np.int32(nz + 2),
+            stride_x=np.int32(stride_x),
+            stride_y=np.int32(stride_y),
+            by_stride_x=records.Divisor.of(stride_x),
+            by_stride_y=records.Divisor.of(stride_y),
             layout=self.layout(len(detectors)),
             first_number=np.int64(0),
             first_gate=np.int32(first_gate),

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from mcfmt.data.simulation import Simulation
 from mcfmt.errors import InputError, number, whole_number
 from mcfmt.transport.backends.devices import Device
 from mcfmt.transport.combine import pool
-from mcfmt.transport.experiment import Experiment, OnProgress
+from mcfmt.transport.experiment import Experiment, OnProgress, trace_together
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,10 @@ class Goal:
         object.__setattr__(self, "photons", whole_number("photons", self.photons, least=2))
         if self.rel_error is not None:
             number("rel_error", self.rel_error, above=0, most=0.5)
+
+
+# What to trace, how far, and the earlier result to top up.
+Order = tuple[Experiment, Goal, Simulation | None]
 
 
 def relative_error(result: Simulation) -> float:
@@ -73,19 +78,56 @@ def trace_until(
     progress: OnProgress | None = None,
 ) -> Simulation:
     """Trace the photons that `goal` needs beyond those of an earlier `result`."""
+    return _trace_block([(experiment, goal, result)], device, progress)[0]
+
+
+def trace_all(orders: Iterable[Order], device: Device) -> Iterator[Simulation]:
+    """As `trace_until` for each, and with the same results, but a GPU takes a block at a time."""
+    block: list[Order] = []
+    for order in orders:
+        if block and not order[0].shares_launches_with(block[0][0]):
+            yield from _trace_block(block, device)
+            block = []
+        block.append(order)
+        if len(block) == order[0].block_size(device):
+            yield from _trace_block(block, device)
+            block = []
+    yield from _trace_block(block, device)
+
+
+def _trace_block(
+    orders: Sequence[Order], device: Device, progress: OnProgress | None = None
+) -> list[Simulation]:
+    experiments, goals = [order[0] for order in orders], [order[1] for order in orders]
+    results = [_checked_start(*order) for order in orders]
+    while True:
+        rounds = [
+            range(result.photons if result else 0, _next_stop(result, goal))
+            for result, goal in zip(results, goals, strict=True)
+        ]
+        if not (unfinished := [k for k, numbers in enumerate(rounds) if numbers]):
+            return list(map(_finished, experiments, goals, results))
+        traced = trace_together(device, [(experiments[k], rounds[k]) for k in unfinished], progress)
+        for k, more in zip(unfinished, traced, strict=True):
+            results[k] = result = pool(earlier, more) if (earlier := results[k]) else more
+            if goals[k].rel_error is not None:
+                logger.info("%s photons: %s", f"{result.photons:,}", _describe(result))
+
+
+def _checked_start(
+    experiment: Experiment, goal: Goal, result: Simulation | None
+) -> Simulation | None:
     if result is not None and result._identity != experiment.identity:
         raise InputError(
             "the run to top up had another scene, seed, tally or version of the physics; "
             "give the same, or start afresh"
         )
-    done = result.photons if result else 0
-    if done > goal.photons:
+    if (done := result.photons if result else 0) > goal.photons:
         raise InputError(f"photons is {goal.photons:,}, but {done:,} are done; give the new total")
-    while (stop := _next_stop(result, goal)) > done:
-        more = experiment.trace(device, range(done, stop), progress)
-        result, done = pool(result, more) if result else more, stop
-        if goal.rel_error is not None:
-            logger.info("%s photons: %s", f"{done:,}", _describe(result))
+    return result
+
+
+def _finished(experiment: Experiment, goal: Goal, result: Simulation | None) -> Simulation:
     assert result is not None
     converged = None if goal.rel_error is None else bool(_shortfall(result, goal) <= 1)
     result = replace(result, converged=converged)

@@ -1,7 +1,6 @@
 """Forward runs: one source's fluence, and the Green's functions of many optodes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
 from mcfmt import memory
 from mcfmt.data.greens import Greens
@@ -16,7 +15,7 @@ from mcfmt.transport.backends.devices import acquire
 from mcfmt.transport.condensed import Scattering
 from mcfmt.transport.experiment import Experiment, OnProgress
 from mcfmt.transport.packing import Domain
-from mcfmt.transport.precision import Goal, trace_until
+from mcfmt.transport.precision import Goal, trace_all, trace_until
 from mcfmt.transport.stacking import stack
 
 
@@ -52,7 +51,7 @@ def simulate(
     photons and plays roulette by weight windows instead, which gives the same means with far less
     noise at depth. Without `fresnel`, light crosses every change of index straight. "condensed"
     `scattering` takes fewer, wider deflections once the light is diffuse, which biases steady light
-    by under 1%.
+    by under 1%. With `gates` that are more than a time limit, it is exact.
 
     `device` is "auto", "cpu" or "cuda". The result depends on `seed` but not on `threads`
     (default: all cores). `progress` is called with (done, total).
@@ -107,17 +106,22 @@ def monte_carlo(
     each = (12 + 8 * len(domain.frequencies)) * domain.region.size
     memory.require(each * len(names), f"{len(names):,} functions", "bin the region")
 
-    def run(index: int) -> Simulation:
-        experiment = Experiment(
-            domain,
-            placed[index],
-            seed=seed,
-            index=index,
-            roulette=roulette,
-            variance_reduction=variance_reduction,
-            scattering=scattering,
+    orders = (
+        (
+            Experiment(
+                domain,
+                optode,
+                seed=seed,
+                index=index,
+                roulette=roulette,
+                variance_reduction=variance_reduction,
+                scattering=scattering,
+            ),
+            goal,
+            None,
         )
-        return trace_until(experiment, goal, chosen)
+        for index, optode in enumerate(placed)
+    )
 
     def counted(runs: Iterator[Simulation]) -> Iterator[Simulation]:
         for done, each in enumerate(runs, 1):
@@ -125,5 +129,5 @@ def monte_carlo(
             if progress:
                 progress(done, len(placed))
 
-    with acquire(device, threads) as chosen, closing(chosen.each(run, len(placed))) as runs:
-        return stack(names, counted(runs), volume, watching)
+    with acquire(device, threads) as chosen:
+        return stack(names, counted(trace_all(orders, chosen)), volume, watching)

@@ -68,7 +68,8 @@ def test_the_loops_that_fly_draw_and_turn_are_vectorised():
     beam = mcfmt.Pencil((2, 2, 0), (0, 0, 1))
     world = Domain.of(body).world(beam, [], stream=np.uint64(1), roulette=1e-4, fresnel=True)
     trace = numba.njit(**OPTIONS)(lanes._trace.py_func)  # cached code cannot be inspected
-    trace(world.with_scratch(LANES), np.zeros(world.layout.size), 0, 0, new_buffer(), 0, 1)
+    scores, edges = np.zeros((1, world.layout.size)), np.zeros(2, np.int64)
+    trace(world.with_scratch(LANES), scores, 0, edges, new_buffer(), 0, 1)
     (code,) = trace.inspect_llvm().values()
-    # With boxes and without: one to fly, two to draw and one to turn. Inlining adds the ".i".
-    assert len(re.findall(r"^vector\.body\d*(?:\.i\d*)?:", code, re.MULTILINE)) >= 8
+    # Two to fly, two to draw, one to turn and one to locate. Inlining adds the ".i".
+    assert len(re.findall(r"^vector\.body\d*(?:\.i\d*)*:", code, re.MULTILINE)) >= 6

@@ -3,10 +3,10 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from numba import config, cuda
 
 from mcfmt.errors import InputError
 from mcfmt.transport.backends.pace import Pace
-from mcfmt.transport.batches import Moments, sign_of
+from mcfmt.transport.batches import Run, edges_of, sign_of
 from mcfmt.transport.caching import cached
-from mcfmt.transport.kernel import atomics, maths, phases, source_digest, warp
+from mcfmt.transport.kernel import atomics, boxes, maths, phases, source_digest, warp
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, Boxes, World
-from mcfmt.transport.kernel.thread import PHOTON, Quorum, walk_photons
+from mcfmt.transport.kernel.thread import PHOTON, Quorum, tickets_for, walk_photons
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
 
@@ -35,10 +35,14 @@ QUORUM = Quorum()
 LAUNCH_SECONDS = 0.2
 # Batches are traced together until they hold this many photons, so that launches are long.
 _PHOTONS_TOGETHER = 2**24
+# A block of runs shares each launch: so many, or as many as have so many bytes on the host.
+MOST_RUNS, _BYTES_A_BLOCK = 32, 2**28
 _MOST_TICKETS = 2**31
 _USABLE_MEMORY = 0.9
 _OF_THE_BODY = "labels", "slots", "boxes", "facets", "planes"
-_OF_THE_RUN = "levels", "media", "apertures", "pattern", "sensors", "sensed", "steps", "numbers"
+_OF_THE_BLOCK = "sensors", "sensed", "steps", "numbers"
+_OF_THE_RUN = "levels", "media", "apertures", "pattern", "stream"  # the first fields of a `World`
+_OWN_FIELDS = len(_OF_THE_RUN)
 _WHOLE_WARP = 2**warp.WIDTH - 1
 _PI = np.float32(np.pi)
 _compiling = threading.Lock()
@@ -104,42 +108,62 @@ def _on_circle(uniform: Any) -> Any:
     return cuda.libdevice.fast_sinf(angle), -cuda.libdevice.fast_cosf(angle)
 
 
+_on_gpu(boxes.find_box)(boxes.find_box)
+
+
+class Launch(NamedTuple):
+    """Run r has row r of the grid and of each array. Its blocks of threads are numbered from
+    blocks[r] up to blocks[r + 1], and the rest of its row does nothing."""
+
+    blocks: Any
+    edges: Any
+    tickets: Any
+    last_tickets: Any
+
+
 def make_kernel(digest: str, modulated: bool) -> Callable[..., None]:
-    def trace(
-        world: World, scores: Any, edges: Any, tickets: Any, last_ticket: int, quorum: Quorum
-    ) -> None:
+    def trace(worlds: Any, scores: Any, launch: Launch, quorum: Quorum) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
         # This tells the compiler which it is, so steady light spends no register on phases.
-        if phases.is_modulated(world) != modulated:
+        if phases.is_modulated(worlds) != modulated:
             return
+        run = cuda.blockIdx.y
+        block = launch.blocks[run] + cuda.blockIdx.x
+        if block >= launch.blocks[run + 1]:
+            return
+        own = worlds[0][run], worlds[1][run], worlds[2][run], worlds[3][run], worlds[4][run]
+        world = World(*(own + worlds[_OWN_FIELDS:]))
         # Every field has a constant offset, so the compiler keeps this record in registers.
         photon = cuda.local.array(1, PHOTON)[0]
-        photon.row = cuda.grid(1)
-        walk_photons(photon, world, scores, edges, tickets, last_ticket, quorum)
+        photon.row = block * cuda.blockDim.x + cuda.threadIdx.x
+        tickets, last = launch.tickets[run], launch.last_tickets[run]
+        walk_photons(photon, world, scores[run], launch.edges[run], tickets, last, quorum)
 
     return trace
 
 
 def fold(scores: Any, edges: Any, first_sign: int, totals: Any) -> None:
     """As `batches.Moments.take` does, so that only the totals travel to the host."""
-    for slot in range(cuda.grid(1), len(totals), cuda.gridsize(1)):
-        sign = first_sign
-        for batch in range(len(edges) - 1):
-            score = scores[batch, slot]
-            totals[slot, 0] += score
-            totals[slot, 1] += score * score / (edges[batch + 1] - edges[batch])
-            totals[slot, 2] += sign * score
-            scores[batch, slot] = 0
+    runs, slots = totals.shape[0], totals.shape[1]
+    for index in range(cuda.grid(1), runs * slots, cuda.gridsize(1)):
+        run, slot, sign = index // slots, index % slots, first_sign
+        for batch in range(edges.shape[1] - 1):
+            score, photons = scores[run, batch, slot], edges[run, batch + 1] - edges[run, batch]
+            totals[run, slot, 0] += score
+            totals[run, slot, 1] += score * score / max(photons, 1)
+            totals[run, slot, 2] += sign * score
+            scores[run, batch, slot] = 0
             sign = -sign
 
 
 def clear(values: Any) -> None:
+    rows, columns = values.shape[1], values.shape[2]
     for index in range(cuda.grid(1), values.size, cuda.gridsize(1)):
-        values[index // values.shape[1], index % values.shape[1]] = 0
+        values[index // (rows * columns), index // columns % rows, index % columns] = 0
 
 
 @cache
-def _kernels(index: int, modulated: bool = False) -> tuple[Any, Any, Any]:
+def _kernels(index: int, modulated: bool) -> tuple[Any, Any, Any]:
     """One set for each GPU, since a dispatcher compiles for the first device that calls it."""
     limit = {} if SIMULATED or modulated else {"max_registers": MOST_REGISTERS}
     trace = cuda.jit(make_kernel(source_digest(), modulated), fastmath=True, **limit)
@@ -198,34 +222,48 @@ class Gpu:
             return
         with _compiling, cuda.gpus[self.card.index]:
             trace, fold, clear = _kernels(self.card.index, modulated)
-            table, edges = cuda.to_device(np.zeros((1, 3))), cuda.to_device(np.arange(2))
-            tickets = cuda.to_device(np.zeros(1, np.uint32))
-            trace[self._shape](_emptied(world), table, edges, tickets, 0, QUORUM)
-            fold[self._shape](table, edges, 1, table)
+            table = cuda.to_device(np.zeros((1, 3, 3)))
+            launch = Launch(*map(cuda.to_device, _shared_out(1, np.zeros((1, 2), np.int64), 0, 0)))
+            worlds = _emptied(world)._replace(
+                **{name: cuda.to_device(array) for name, array in _stacked([world]).items()}
+            )
+            trace[1, THREADS_PER_BLOCK](worlds, table, launch, QUORUM)
+            fold[self._shape](table, launch.edges, 1, table)
             clear[self._shape](table)
             cuda.synchronize()
             self._compiled |= {modulated}
 
-    def run(self, world: World, moments: Moments, tick: Callable[[int], None]) -> float:
-        batches, slots, began = moments.batches, len(moments.totals), time.perf_counter()
+    def block_size(self, world: World) -> int:
+        each = 24 * int(world.layout.size) + len(world.labels)  # its totals, and its windows
+        return max(1, min(MOST_RUNS, self._shape[0], _BYTES_A_BLOCK // each))
+
+    def run(self, block: Sequence[Run], tick: Callable[[int], None]) -> float:
+        world, began = block[0].world, time.perf_counter()
+        slots, batches = int(world.layout.size), max(len(run.moments.batches) for run in block)
+        edges = _padded([edges_of(run.moments.batches) for run in block])
         with cuda.gpus[self.card.index]:
-            wanted = min(len(batches), math.ceil(_PHOTONS_TOGETHER / len(batches[0])))
-            together = self._batches_that_fit(world, wanted)
-            trace, fold, _ = _kernels(self.card.index, bool(len(world.steps)))
-            on_device, pace = self._upload(world), self._pace(world)
-            scores, totals = self._zeros("scores", together, slots), self._zeros("totals", slots, 3)
-            for first in range(0, len(batches), together):
-                group = batches[first : first + together]
-                edges = self._copy("edges", np.array([group[0].start, *(b.stop for b in group)]))
-                left = sum(map(len, group))
-                for start, stop in _launches(pace, len(group) * max(map(len, group))):
-                    tickets = self._copy("tickets", np.array([start], np.uint32))
-                    trace[self._shape](on_device, scores, edges, tickets, stop, QUORUM)
+            wanted = math.ceil(_PHOTONS_TOGETHER / (edges[:, 1] - edges[:, 0]).sum())
+            together = self._batches_that_fit(world, len(block), min(batches, wanted))
+            trace, fold, clear = _kernels(self.card.index, bool(len(world.steps)))
+            worlds, pace = self._upload([run.world for run in block]), self._pace(world)
+            scores = self._buffer("scores", (len(block), together, slots), np.float64)
+            totals = self._buffer("totals", (len(block), slots, 3), np.float64)
+            clear[self._shape](scores)
+            clear[self._shape](totals)
+            for first in range(0, batches, together):
+                group = edges[:, first : first + together + 1].copy()
+                left = int((group[:, -1] - group[:, 0]).sum())
+                for start, stop in _launches(pace, sum(map(tickets_for, group))):
+                    plan = _shared_out(self._shape[0], group, start, stop)
+                    launch = Launch(*map(self._copy, Launch._fields, plan))
+                    grid = int(np.diff(plan.blocks).max()), len(block)
+                    trace[grid, THREADS_PER_BLOCK](worlds, scores, launch, QUORUM)
                     cuda.synchronize()
                     tick(done := min(left, stop - start))
                     left -= done
-                fold[self._shape](scores, edges, sign_of(first), totals)
-            totals.copy_to_host(moments.totals)
+                fold[self._shape](scores, launch.edges, sign_of(first), totals)
+            for row, run in enumerate(block):
+                totals[row].copy_to_host(run.moments.totals)
         return time.perf_counter() - began
 
     def _pace(self, world: World) -> Pace:
@@ -237,10 +275,13 @@ class Gpu:
         return self._paces.setdefault(key, fresh)
 
     def _buffer(self, name: str, shape: tuple[int, ...], dtype: Any) -> Any:
-        if name in self._buffers and self._buffers[name].shape != shape:
-            del self._buffers[name]
-        if name not in self._buffers:
-            self._buffers[name] = cuda.device_array(shape, dtype)
+        """One with more rows will do, since a block shrinks as its runs reach their goals."""
+        kept = self._buffers.get(name)
+        if kept is not None and 0 not in shape and _has_room(kept, shape):
+            return kept[: shape[0]]
+        del kept
+        self._buffers.pop(name, None)
+        self._buffers[name] = cuda.device_array(shape, dtype)
         return self._buffers[name]
 
     def _copy(self, name: str, host: Any) -> Any:
@@ -249,15 +290,10 @@ class Gpu:
             buffer.copy_to_device(host)
         return buffer
 
-    def _zeros(self, name: str, rows: int, columns: int) -> Any:
-        buffer = self._buffer(name, (rows, columns), np.float64)
-        _kernels(self.card.index)[2][self._shape](buffer)
-        return buffer
-
-    def _batches_that_fit(self, world: World, wanted: int) -> int:
+    def _batches_that_fit(self, world: World, runs: int, wanted: int) -> int:
         slots, threads = int(world.layout.size), math.prod(self._shape)
         new_forks = bool(len(world.levels)) and "branches" not in self._buffers
-        if getattr(self._buffers.get("scores"), "shape", None) == (wanted, slots) and not new_forks:
+        if _has_room(self._buffers.get("scores"), (runs, wanted, slots)) and not new_forks:
             return wanted
         for name in ("scores", "totals"):
             self._buffers.pop(name, None)
@@ -268,22 +304,24 @@ class Gpu:
             world.planes,
             *world.boxes,
         )
-        new = arrays * (id(world.labels) not in self._resident) + (world.levels, world.numbers)
-        fixed = sum(array.nbytes for array in new) + 24 * slots
+        new = arrays * (id(world.labels) not in self._resident) + (world.numbers,)
+        fixed = sum(array.nbytes for array in new) + runs * (24 * slots + len(world.levels))
+        each = 8 * slots * runs  # for a batch of every run
         fixed += 4 * threads * len(world.sensors)
         if new_forks:
             fixed += threads * MOST_FORKS * FORK.itemsize
         free = min(free_bytes(), 2.0**60) * _USABLE_MEMORY
-        if fixed + 8 * slots > free:
+        if fixed + each > free:
             raise InputError(
-                f"this run needs {(fixed + 8 * slots) / 1e9:.3g} GB on the {self.name}, which has "
+                f"this run needs {(fixed + each) / 1e9:.3g} GB on the {self.name}, which has "
                 f"{free / 1e9:.3g} GB to spare; use a smaller region, more binning or fewer gates"
             )
         # Half of what is left: the tallies' share must not starve another program on the GPU.
-        return min(wanted, max(1, int((free - fixed) / 2 // (8 * slots))))
+        return min(wanted, max(1, int((free - fixed) / 2 // each)))
 
-    def _upload(self, world: World) -> World:
-        copies, threads = {}, math.prod(self._shape)
+    def _upload(self, worlds: Sequence[World]) -> World:
+        world, threads = worlds[0], math.prod(self._shape)
+        copies = {name: self._copy(name, array) for name, array in _stacked(worlds).items()}
         for name in _OF_THE_BODY:
             host = getattr(world, name)
             entry = self._resident.pop(id(host), None) or (host, _to_device(host))
@@ -293,8 +331,44 @@ class Gpu:
         scratch = world.with_scratch(threads)
         forks = "branches" if scratch.branches.size else "no branches"
         copies["branches"] = self._buffer(forks, scratch.branches.shape, FORK)
-        copies |= {name: self._copy(name, getattr(scratch, name)) for name in _OF_THE_RUN}
+        copies |= {name: self._copy(name, getattr(scratch, name)) for name in _OF_THE_BLOCK}
         return world._replace(**copies)
+
+
+def _has_room(buffer: Any, shape: tuple[int, ...]) -> bool:
+    return buffer is not None and buffer.shape[0] >= shape[0] and buffer.shape[1:] == shape[1:]
+
+
+def _padded(rows: Sequence[Any]) -> Any:
+    """As one array. Short rows repeat their last value, if they have one."""
+    longest = max(map(len, rows))
+    table = np.zeros((len(rows), longest), rows[0].dtype)
+    for own, row in zip(table, rows, strict=True):
+        if len(row):
+            own[: len(row)], own[len(row) :] = row, row[-1]
+    return table
+
+
+def _stacked(worlds: Sequence[World]) -> dict[str, Any]:
+    """The fields in which they differ, with a row for each."""
+    arrays = {name: _padded([getattr(w, name) for w in worlds]) for name in _OF_THE_RUN[:-1]}
+    return arrays | {"stream": np.array([world.stream for world in worlds], np.uint64)}
+
+
+def _shared_out(blocks: int, edges: Any, start: int, stop: int) -> Launch:
+    """A part of all the runs' tickets. Each run has its share of those, and of the threads."""
+    tickets = list(map(tickets_for, edges))
+    if max(tickets) > _MOST_TICKETS:
+        raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
+    total, spare = max(sum(tickets), 1), blocks - len(tickets)
+    shares = np.cumsum([0] + [1 + spare * own // total for own in tickets], dtype=np.int32)
+    first, last = ([own * end // total for own in tickets] for end in (start, stop))
+    return Launch(
+        shares,
+        edges,
+        np.array(first, np.uint32)[:, None].copy(),
+        np.array(last, np.uint32),
+    )
 
 
 def _to_device(host: Any) -> Any:
@@ -309,8 +383,6 @@ def _emptied(value: Any) -> Any:
 
 
 def _launches(pace: Pace, tickets: int) -> Iterator[tuple[int, int]]:
-    if tickets > _MOST_TICKETS:
-        raise InputError("photons exceeds 6 × 10¹⁰, the most for one run on a GPU; use fewer")
     start = 0
     while start < tickets:
         stop = min(start + pace.size, tickets)

@@ -18,7 +18,7 @@ from typing import IO, TYPE_CHECKING, Literal, Protocol, TypeVar, get_args
 
 from mcfmt.errors import InputError, whole_number
 from mcfmt.transport.backends.cpu import Cpu, usable_cores
-from mcfmt.transport.batches import Moments
+from mcfmt.transport.batches import Run
 from mcfmt.transport.kernel.records import World
 
 if TYPE_CHECKING:
@@ -41,10 +41,11 @@ class Tracer(Protocol):
     @property
     def name(self) -> str: ...
 
-    def run(self, world: World, moments: Moments, tick: Callable[[int], None]) -> float:
-        """Trace the batches of `moments` into it, calling `tick` with each lot of photons done.
+    def run(self, block: Sequence[Run], tick: Callable[[int], None]) -> float:
+        """Trace each run's batches into its moments, calling `tick` with each lot of photons done.
 
-        Returns the seconds that it would have taken with the device to itself.
+        Their worlds differ only by the emitter. Returns the seconds that it would have taken with
+        the device to itself.
         """
 
 
@@ -55,8 +56,11 @@ class Device(Protocol):
     def prepare(self, world: World) -> None:
         """Compile, so that neither a timing nor a lease holds that."""
 
+    def block_size(self, world: World) -> int:
+        """The most runs like this one that it takes at once."""
+
     def held(self) -> AbstractContextManager[Tracer]:
-        """For one range of photons, so that other jobs have a GPU during the host's work."""
+        """For one block of runs, so that other jobs have a GPU during the host's work."""
 
     def each(self, run: Callable[[int], T], count: int) -> Generator[T, None, None]:
         """The results of so many runs, in order."""
@@ -77,6 +81,9 @@ class Gpus:
         """One card of each kind, since the others then find the code on disk."""
         for gpu in {gpu.card.capability: gpu for gpu in self.choice}.values():
             gpu.prepare(world)
+
+    def block_size(self, world: World) -> int:
+        return min(gpu.block_size(world) for gpu in self.choice)
 
     @contextmanager
     def held(self) -> Iterator[Tracer]:

@@ -11,8 +11,8 @@ from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
-from mcfmt.transport.kernel.records import Scores, World
-from mcfmt.transport.kernel.thread import PHOTON, Quorum, walk_photons
+from mcfmt.transport.kernel.records import Edges, Scores, World
+from mcfmt.transport.kernel.thread import PHOTON, Quorum, tickets_for, walk_photons
 
 _ALONE = Quorum()
 
@@ -20,9 +20,11 @@ _ALONE = Quorum()
 def _compile(digest: str) -> Callable[..., None]:
     @cached
     @numba.njit(nogil=True, **OPTIONS)
-    def trace(photons: Any, world: World, scores: Scores, edges: Any, tickets: Any) -> None:
+    def trace(
+        photons: Any, world: World, scores: Scores, edges: Edges, tickets: Any, last: int
+    ) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
-        walk_photons(photons[0], world, scores, edges, tickets, edges[1] - edges[0], _ALONE)
+        walk_photons(photons[0], world, scores, edges, tickets, last, _ALONE)
 
     return trace
 
@@ -30,13 +32,14 @@ def _compile(digest: str) -> Callable[..., None]:
 _trace = _compile(source_digest())
 
 
-def trace(world: World, scores: Scores, numbers: range, pace: Pace) -> Iterator[int]:
+def trace(world: World, scores: Scores, edges: Edges, pace: Pace) -> Iterator[int]:
     """As `lanes.trace`, but the pace counts whole photons."""
-    world, photons, start = world.with_scratch(1), np.zeros(1, PHOTON), numbers.start
+    world, photons, start = world.with_scratch(1), np.zeros(1, PHOTON), int(edges[0])
     while True:
-        stop = min(start + pace.size, numbers.stop)
+        stop = min(start + pace.size, int(edges[-1]))
+        own = edges.clip(start, stop)
         with pace.timing(stop - start):
-            _trace(photons, world, scores[None], np.array([start, stop]), np.zeros(1, np.uint32))
+            _trace(photons, world, scores, own, np.zeros(1, np.uint32), tickets_for(own))
         yield stop - start
-        if (start := stop) == numbers.stop:
+        if (start := stop) == edges[-1]:
             return

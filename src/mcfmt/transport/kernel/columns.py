@@ -9,7 +9,9 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import intrinsic, lower_builtin, models, register_model
 from numpy.typing import NDArray
 
 from mcfmt.transport.kernel.maths import inlined
@@ -20,6 +22,7 @@ LANES = 64
 # The padding keeps rows from lying a multiple of 4 kB apart, where they would share cache sets.
 _ROW = LANES + 16
 _FIELDS = len(PHOTON_FIELDS)
+_ZEROS = _FIELDS * _ROW  # a last row, which nothing writes
 _CACHE_LINE = 64
 
 START_OF = {name: _ROW * row for row, name in enumerate(PHOTON_FIELDS)}
@@ -36,7 +39,7 @@ Buffer = NDArray[np.uint32]
 
 
 def new_buffer() -> Buffer:
-    memory = np.zeros(_FIELDS * _ROW + _CACHE_LINE, np.uint32)
+    memory = np.zeros(_ZEROS + _ROW + _CACHE_LINE, np.uint32)
     return memory[-memory.ctypes.data % _CACHE_LINE // 4 :]
 
 
@@ -57,16 +60,21 @@ def lane(typing_context: Any, buffer: Any, column: Any) -> Any:
 
 
 @intrinsic
-def nonzero(typing_context: Any, buffer: Any, start: Any) -> Any:
-    """A bit for each of the LANES values from `start` on, in a few vector instructions."""
+def unequal(typing_context: Any, buffer: Any, first: Any, second: Any) -> Any:
+    """The lanes in which the rows at these two starts differ, in a few vector instructions."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-        address = _address(context, builder, signature, arguments)
-        values = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
-        return builder.bitcast(builder.icmp_signed("!=", values, vector(None)), ir.IntType(LANES))
+        pointer = ir.VectorType(ir.IntType(32), LANES).as_pointer()
+        rows = (_address(context, builder, signature, (arguments[0], at)) for at in arguments[1:])
+        values = (builder.load(builder.bitcast(row, pointer), align=4) for row in rows)
+        return builder.bitcast(builder.icmp_signed("!=", *values), ir.IntType(LANES))
 
-    return numba.uint64(buffer, numba.intp), generate
+    return numba.uint64(buffer, numba.intp, numba.intp), generate
+
+
+@inlined
+def nonzero(buffer: Buffer, start: int) -> np.uint64:
+    return unequal(buffer, start, _ZEROS)
 
 
 @intrinsic
@@ -92,6 +100,36 @@ def lowest(typing_context: Any, bits: Any) -> Any:
     return numba.intp(numba.uint64), generate
 
 
+class _Bits(numba.types.SimpleIteratorType):
+    """Its one value is the address of the bits that are left."""
+
+
+_BITS = _Bits("bits", numba.intp)
+register_model(_Bits)(models.OpaqueModel)
+
+
+@intrinsic
+def each(typing_context: Any, bits: Any) -> Any:
+    """The places of a word's set bits, for a `for` loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left = cgutils.alloca_once_value(builder, arguments[0])
+        return builder.bitcast(left, context.get_value_type(_BITS))
+
+    return _BITS(numba.uint64), generate
+
+
+@lower_builtin("iternext", _Bits)
+@iternext_impl(RefType.UNTRACKED)
+def _next_bit(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    left = builder.bitcast(arguments[0], ir.IntType(LANES).as_pointer())
+    bits = builder.load(left)
+    result.set_valid(any_left := builder.icmp_unsigned("!=", bits, bits.type(0)))
+    with builder.if_then(any_left):
+        result.yield_(builder.cttz(bits, ir.IntType(1)(1)))
+        builder.store(builder.and_(bits, builder.sub(bits, bits.type(1))), left)
+
+
 @intrinsic
 def count(typing_context: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -110,11 +148,6 @@ def use_widest_vectors(typing_context: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.none(), generate
-
-
-@inlined
-def without_lowest(bits: np.uint64) -> np.uint64:
-    return bits & (bits - np.uint64(1))
 
 
 @inlined

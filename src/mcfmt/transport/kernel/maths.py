@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy import float32 as f32
 from numpy import int32 as i32
+from numpy import uint32 as u32
 from numpy.polynomial import Chebyshev, Polynomial
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -76,6 +77,15 @@ def larger(a: f32, b: f32) -> f32:
 @inlined
 def within(value: f32, most: f32) -> f32:
     return larger(smaller(value, most), -most)
+
+
+@inlined
+def bit_count(bits: u32) -> u32:
+    """By sums of neighbouring bits, pairs and nibbles."""
+    bits = u32(bits - u32(u32(bits >> u32(1)) & u32(0x55555555)))
+    bits = u32(u32(bits & u32(0x33333333)) + u32(u32(bits >> u32(2)) & u32(0x33333333)))
+    bits = u32(u32(bits + u32(bits >> u32(4))) & u32(0x0F0F0F0F))
+    return u32(u32(bits * u32(0x01010101)) >> u32(24))
 
 
 def _fit(function: Callable[..., Any], degree: int, low: float, high: float) -> tuple[f32, ...]:

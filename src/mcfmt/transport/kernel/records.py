@@ -9,6 +9,7 @@ from mcfmt.transport.kernel.layout import TallyLayout
 
 Photon = Any  # a record with PHOTON_FIELDS; each driver chooses their layout in memory
 Scores = NDArray[np.float64]
+Edges = NDArray[np.int64]  # batch b holds the photons from edges[b] up to edges[b + 1]
 
 PHOTON_FIELDS = {
     # Position from the centre of the voxel, so precision does not depend on the volume's size.
@@ -22,7 +23,7 @@ PHOTON_FIELDS = {
     "stay": "f4",  # ∫ weight ds since the medium or the gate last changed
     "absorbed": "f4",  # weight absorbed before that, not yet scored
     "exact_for": "f4",  # transport lengths left until its scattering is condensed
-    "box": "u4",  # as an `extent`: the voxels that lie ahead, then those behind, and the label
+    "box": "u4",  # the voxels of its box that lie ahead and behind, and the label: see `Boxes`
     "gate": "i4",  # −1 before the first gate opens
     "row": "i4",  # the row of `World.sensed` and `World.branches` that this lane or thread owns
     "history": "i4",  # the row whose history it traces: its own, unless it took another's branch
@@ -36,6 +37,7 @@ PHOTON_FIELDS = {
     "cell": "i4",
     "slot": "i4",  # where this voxel's fluence is scored
     "label": "i4",  # its row of `World.media`
+    "met": "i4",  # the label of `cell`, which differs from its own while it meets a new medium
     # The medium's properties, copied here so that flying needs no table.
     "mua": "f4", "free_path": "f4", "g": "f4", "longest_step": "f4", "gain": "f4",
     "long_path": "f4", "wide_share": "f4", "wide_cosine": "f4", "narrow_cosine": "f4",
@@ -46,6 +48,10 @@ PHOTON_FIELDS = {
     "cosine": "f4", "azimuth": "f4",  # the deflection that was drawn; the latter as a uniform
     "bounces": "i4",  # reflections since `counter` was `bounced_at`
     "bounced_at": "u4",
+    # The CPU's alone: its row of the scores; the indices of `cell`; its block, and then that
+    # block's first box; and what it keeps of `hop` and `due` while it is `held`.
+    "batch": "u4", "i": "u4", "j": "u4", "k": "u4", "block": "u4",
+    "held": "i4", "held_hop": "i4", "held_due": "i4",
 }  # fmt: skip
 
 # `gain` scales the fluence scored in the medium: 1 for a source, reciprocity for a detector.
@@ -76,26 +82,38 @@ MOST_FORKS = 24
 # A weight window's level halves its weight in this many steps.
 LEVELS_AN_OCTAVE = 8
 
-# A box of voxels with one label and one bin. Its `extent` holds the last index along x, y and z, in
-# so many bits each from the lowest up; as many bits of zero; and the label.
-BOX = np.dtype([("extent", "u4"), ("slot", "i4")], align=True)
-INDEX_BITS = 3
-PLACE_BITS = 3 * INDEX_BITS
-# A block of boxes: where its brick starts, and the number of its first box.
-BLOCK = np.dtype([("brick", "u4"), ("first", "u4")], align=True)
-BRICK_BITS = 7
+# A block of boxes: the number of its first box, and where its fluence is scored.
+BLOCK = np.dtype([("first", "u4"), ("slot", "i4")], align=True)
+# The voxels that have a curved upper face: a bit for each of 32, and how many came before those.
+FACETS = np.dtype([("bits", "u4"), ("before", "u4")], align=True)
 
 
 class Boxes(NamedTuple):
-    """A voxel's code is the sum of its row's and its layer's: its block, then BRICK_BITS for its
-    entry in that block's brick. The entry holds its box among the block's, then its indices in the
-    box. All are empty where a step stops at every face."""
+    """Boxes of voxels with one label and one bin. All are empty where a step stops at every face.
 
-    rows: NDArray[np.uint32]  # along z
-    layers: NDArray[np.uint32]
+    `x[i] + y[j] + z[k]` holds a voxel's block in its upper half, and in its lower a probe. That,
+    less a box of the `table`, is eight hexadecimal digits. From the lowest up, they are 8 plus the
+    box's voxels beyond this one along x, y and z; 8 plus those before it; and the label. So the
+    voxel lies in the block's first box that leaves no digit of the six below 8.
+    """
+
+    x: NDArray[np.uint64]
+    y: NDArray[np.uint64]
+    z: NDArray[np.uint64]
     blocks: NDArray[np.void]
-    bricks: NDArray[np.uint16]
-    table: NDArray[np.void]
+    table: NDArray[np.uint32]
+
+
+class Divisor(NamedTuple):
+    """Divides a number below 2³¹ by a product and a shift, which take a fraction of the time."""
+
+    factor: np.uint32
+    shift: np.uint32
+
+    @classmethod
+    def of(cls, value: int) -> "Divisor":
+        shift = 31 + (value - 1).bit_length()
+        return cls(np.uint32(-(-(2**shift) // value)), np.uint32(shift))
 
 
 ANY = -1
@@ -106,15 +124,18 @@ SENSOR = np.dtype([("detector", "i4"), ("gate", "i4")], align=True)
 class World(NamedTuple):
     """All that a run needs besides its scores. Voxel arrays are flat, with a rim of outside."""
 
-    labels: NDArray[np.uint8]
-    slots: NDArray[np.int32]  # with boxes, of the exits alone
+    # Only these five differ between the optodes of a block.
     levels: NDArray[np.uint8]  # of the weight windows, by box if there are any; or empty
-    boxes: Boxes
-    facets: NDArray[np.int32]  # empty where no surface is curved
-    planes: NDArray[np.void]  # of a voxel's three upper faces, from three times its facet on
     media: NDArray[np.void]
     apertures: NDArray[np.void]  # the emitter, then the detectors
     pattern: NDArray[np.float32]  # a table for the emitter's sampler, if it needs one
+    stream: np.uint64
+
+    labels: NDArray[np.uint8]
+    slots: NDArray[np.int32]  # with boxes, of the exits alone
+    boxes: Boxes
+    facets: NDArray[np.void]  # empty where no surface is curved
+    planes: NDArray[np.void]  # three flat ones, then the three upper faces of each of `facets`
     sensors: NDArray[np.void]
     sensed: NDArray[np.float32]  # scratch: [photon in flight, sensor], the history's score so far
     branches: NDArray[np.void]  # scratch: [photon in flight, depth], a stack of forks
@@ -124,6 +145,8 @@ class World(NamedTuple):
     shape: tuple[np.int32, np.int32, np.int32]  # without the rim
     stride_x: np.int32
     stride_y: np.int32
+    by_stride_x: Divisor
+    by_stride_y: Divisor
     layout: TallyLayout
     first_number: np.int64  # of the run, from which marks count
     first_gate: np.int32  # the one that is open at launch, or −1
@@ -138,7 +161,6 @@ class World(NamedTuple):
     split_above: np.float32
     exact_for: np.float32  # from launch; huge for exact scattering
     fresnel: bool
-    stream: np.uint64
 
     def with_scratch(self, rows: int) -> "World":
         """Ready for this many photons in flight."""

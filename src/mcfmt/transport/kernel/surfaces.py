@@ -20,6 +20,7 @@ from mcfmt.transport.kernel.maths import (
     TINY,
     ZERO,
     Vec,
+    bit_count,
     copysign,
     dot,
     inlined,
@@ -28,7 +29,7 @@ from mcfmt.transport.kernel.maths import (
     smaller,
 )
 from mcfmt.transport.kernel.records import World
-from mcfmt.transport.kernel.voxels import index_of, stride_of
+from mcfmt.transport.kernel.voxels import index_of, signed, stride_of
 
 FLAT = ZERO, ZERO, ZERO  # in place of the normal of a face that is itself the surface
 # In voxels. Longer skims belong to rays within two degrees of the surface: 0.1% of the flux.
@@ -36,9 +37,18 @@ _FARTHEST = f32(32)
 
 
 @inlined
+def plane_number(world: World, lower: u32, axis: int) -> u32:
+    """Of the face above the cell `lower`."""
+    facets, place = world.facets[u32(lower >> u32(5))], u32(lower & u32(31))
+    up_to = u32(facets.bits << u32(u32(31) - place))
+    facet = u32(u32(facets.before + bit_count(up_to)) * u32(up_to >> u32(31)))
+    return u32(u32(facet * u32(3)) + u32(axis))
+
+
+@inlined
 def _plane_at(world: World, cell: Any, axis: int, heading: f32) -> Any:
     lower = cell - stride_of(world, axis) if heading > ZERO else cell
-    return world.planes[u32(u32(world.facets[u32(lower)]) * u32(3) + u32(axis))]
+    return world.planes[plane_number(world, u32(lower), axis)]
 
 
 @inlined
@@ -94,12 +104,12 @@ def pass_step(
     end = smaller(end, tx + per_x * _room(i, world.shape[0], ux))
     end = smaller(end, ty + per_y * _room(j, world.shape[1], uy))
     end = smaller(end, tz + per_z * _room(k, world.shape[2], uz))
-    hop_x, hop_y = _signed(world.stride_x, ux), _signed(world.stride_y, uy)
+    hop_x, hop_y = signed(world.stride_x, ux), signed(world.stride_y, uy)
     distance = smaller(tx, smaller(ty, tz))
     while distance < end:
         on_x = tx == distance
         on_y = (ty == distance) & (not on_x)
-        cell = i32(cell + (hop_x if on_x else hop_y if on_y else _signed(i32(1), uz)))
+        cell = i32(cell + (hop_x if on_x else hop_y if on_y else signed(i32(1), uz)))
         tx += per_x if on_x else ZERO
         ty += per_y if on_y else ZERO
         tz += ZERO if on_x | on_y else per_z
@@ -127,11 +137,6 @@ def _gap(offset: f32, u: f32) -> f32:
 def _offset(distance: f32, per_voxel: f32, u: f32) -> f32:
     """Of a ray that is so far from the face ahead."""
     return copysign(ONE, u) * (HALF - distance / per_voxel)
-
-
-@inlined
-def _signed(stride: i32, u: f32) -> i32:
-    return i32(-stride) if f32(u).view(np.int32) < 0 else stride
 
 
 @inlined

@@ -12,14 +12,14 @@ from numpy import uint32 as u32
 
 from mcfmt.transport.kernel import warp
 from mcfmt.transport.kernel.atomics import take_ticket
+from mcfmt.transport.kernel.boxes import is_boxed
 from mcfmt.transport.kernel.maths import inlined
-from mcfmt.transport.kernel.records import PHOTON_FIELDS, Photon, Scores, World
+from mcfmt.transport.kernel.records import PHOTON_FIELDS, Edges, Photon, Scores, World
 from mcfmt.transport.kernel.scoring import close_history
 from mcfmt.transport.kernel.walk import (
     cross,
     draw,
     fly,
-    is_boxed,
     is_condensed,
     launch,
     resume,
@@ -38,12 +38,16 @@ class Quorum(NamedTuple):
     scatter: i32 = i32(12)
 
 
+def tickets_for(edges: Edges) -> int:
+    return (len(edges) - 1) * int(np.diff(edges).max())
+
+
 @inlined
 def walk_photons(
     photon: Photon,
     world: World,
     scores: Any,
-    edges: Any,
+    edges: Edges,
     tickets: Any,
     last_ticket: int,
     quorum: Quorum,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 
 from mcfmt.transport.kernel.fresnel import mirrored
 from mcfmt.transport.kernel.maths import (
@@ -21,13 +22,11 @@ from mcfmt.transport.kernel.maths import (
     larger,
     smaller,
 )
-from mcfmt.transport.kernel.records import BRICK_BITS, INDEX_BITS, PLACE_BITS, World
+from mcfmt.transport.kernel.records import Divisor, World
 
 Index = tuple[i32, i32, i32]
 
 ONE_VOXEL = HALF, HALF, HALF
-_PLACE = u32(2**PLACE_BITS - 1)  # times a place, it moves so many voxels from ahead to behind
-_JUST_WITHIN = f32(1 - 2e-5)
 NO_FACE, NOWHERE = 3, 4  # in place of an axis: the ray starts in tissue, or never meets any
 
 
@@ -51,67 +50,37 @@ def next_face(offset: Vec, direction: Vec, reach: Vec) -> tuple[f32, bool, bool]
 
 
 @inlined
-def _reach(box: u32, axis: int, u: f32) -> f32:
-    ahead = u32(box >> u32(PLACE_BITS)) if f32(u).view(np.int32) < 0 else box
-    return f32(i32(u32(ahead >> u32(INDEX_BITS * axis)) & u32(2**INDEX_BITS - 1))) + HALF
-
-
-@inlined
-def reach_of(box: u32, direction: Vec) -> Vec:
-    return _reach(box, 0, direction[0]), _reach(box, 1, direction[1]), _reach(box, 2, direction[2])
-
-
-@inlined
-def entry_at(world: World, cell: u32) -> tuple[u32, u32]:
-    """Where a voxel's entry lies among the bricks, and the number of its block's first box."""
-    boxes, row = world.boxes, u32(cell // u32(world.stride_y))
-    code = u32(boxes.rows[row] + boxes.layers[u32(cell - u32(row * u32(world.stride_y)))])
-    block = boxes.blocks[u32(code >> u32(BRICK_BITS))]
-    return u32(block.brick + u32(code & u32(2**BRICK_BITS - 1))), block.first
-
-
-@inlined
-def box_in(world: World, entry: u32, first: u32) -> tuple[u32, u32]:
-    """The number of that voxel's box, and the voxel's place in it."""
-    bits = u32(world.boxes.bricks[entry])
-    return u32(first + u32(bits >> u32(PLACE_BITS))), u32(bits & _PLACE)
-
-
-@inlined
-def box_at(world: World, cell: u32) -> tuple[u32, u32]:
-    """The number of a voxel's box, and that box as the voxel sees it."""
-    entry, first = entry_at(world, cell)
-    number, place = box_in(world, entry, first)
-    return number, u32(world.boxes.table[number].extent + u32(place * _PLACE))
-
-
-@inlined
-def label_of(box: u32) -> i32:
-    return i32(box >> u32(2 * PLACE_BITS))
-
-
-@inlined
-def voxels_along(offset: f32) -> i32:
-    """To the voxel that holds this offset. A point on a box's face counts as within."""
-    return i32(offset * _JUST_WITHIN + copysign(HALF, offset))
-
-
-@inlined
 def cell_of(world: World, index: Index) -> i32:
     return i32((index[0] + 1) * world.stride_x + (index[1] + 1) * world.stride_y + index[2] + 1)
 
 
 @inlined
+def _quotient(number: u32, divisor: Divisor) -> u32:
+    return u32(u64(number) * u64(divisor.factor) >> divisor.shift)
+
+
+@inlined
+def padded_index(world: World, cell: u32) -> tuple[u32, u32, u32]:
+    i = _quotient(cell, world.by_stride_x)
+    rest = u32(cell - u32(i * u32(world.stride_x)))
+    j = _quotient(rest, world.by_stride_y)
+    return i, j, u32(rest - u32(j * u32(world.stride_y)))
+
+
+@inlined
 def index_of(world: World, cell: Any) -> Index:
-    i = u32(u32(cell) // u32(world.stride_x))
-    rest = u32(u32(cell) - u32(i * u32(world.stride_x)))
-    j = u32(rest // u32(world.stride_y))
-    return i32(i32(i) - 1), i32(i32(j) - 1), i32(i32(rest - u32(j * u32(world.stride_y))) - 1)
+    i, j, k = padded_index(world, u32(cell))
+    return i32(i32(i) - 1), i32(i32(j) - 1), i32(i32(k) - 1)
 
 
 @inlined
 def stride_of(world: World, axis: int) -> i32:
     return world.stride_x if axis == 0 else world.stride_y if axis == 1 else i32(1)
+
+
+@inlined
+def signed(stride: i32, u: f32) -> i32:
+    return i32(-stride) if f32(u).view(np.int32) < 0 else stride
 
 
 @inlined

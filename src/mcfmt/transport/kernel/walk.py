@@ -8,7 +8,6 @@ flags. Only `serve` can end a photon.
 
 from typing import Any
 
-import numpy as np
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint32 as u32
@@ -17,6 +16,14 @@ from numpy import uint64 as u64
 from mcfmt.transport.kernel import rng
 from mcfmt.transport.kernel.apertures import emit
 from mcfmt.transport.kernel.atomics import add
+from mcfmt.transport.kernel.boxes import (
+    block_and_probe,
+    find_box,
+    is_boxed,
+    label_of,
+    reach_of,
+    voxels_along,
+)
 from mcfmt.transport.kernel.fresnel import bent, component, fresnel, mirrored, refracted
 from mcfmt.transport.kernel.layout import (
     ESCAPED,
@@ -59,15 +66,13 @@ from mcfmt.transport.kernel.voxels import (
     NO_FACE,
     NOWHERE,
     ONE_VOXEL,
-    box_at,
     find_entry,
-    label_of,
     next_face,
+    padded_index,
     position_of,
-    reach_of,
-    voxels_along,
+    signed,
 )
-from mcfmt.transport.kernel.windows import keep_in_window, outside_window
+from mcfmt.transport.kernel.windows import is_heavy, is_light, play_roulette, split
 
 ALIVE = -1  # in place of the ledger slot that names a photon's fate
 # Total internal reflection can hold a ray in clear glass for ever. Such a photon is lost.
@@ -174,25 +179,20 @@ def fly(photon: Photon, world: World, boxed: bool) -> None:
     photon.z = -z if at_face & (not (on_x | on_y)) else z
     stride = world.stride_x if on_x else world.stride_y if on_y else i32(1)
     heading = direction[0] if on_x else direction[1] if on_y else direction[2]
-    hop = i32(-stride) if f32(heading).view(np.int32) < 0 else stride
-    photon.hop = hop if at_face else i32(0)
+    photon.hop = signed(stride, heading) if at_face else i32(0)
     photon.cell += photon.hop
-    photon.due = i32(flying & (outside_window(photon, world) | (photon.life <= ZERO)))
+    outside_window = is_light(photon, world) | is_heavy(photon, world)
+    photon.due = i32(flying & (outside_window | (photon.life <= ZERO)))
     # One that is due scatters on its next step, so a driver may serve before or after it scatters.
     photon.arrived = rng.ALL_BITS if (photon.flight <= ZERO) & (photon.due == 0) else u32(0)
 
 
 @inlined
-def enter(photon: Photon, world: World, boxed: bool) -> bool:
-    """Once the track in the last voxel is scored. Returns whether this one has another medium."""
-    return bool(_look_up(photon, world, boxed) != photon.label)
-
-
-@inlined
 def cross(photon: Photon, world: World, scores: Scores, boxed: bool) -> bool:
-    """Score and `enter`, where an add costs more than a branch: a track is kept within its bin."""
+    """Returns whether it meets another medium. A track is scored only as it leaves its bin."""
     left = photon.slot
-    meets = enter(photon, world, boxed)
+    look_up(photon, world, boxed)
+    meets = photon.met != photon.label
     if meets | (photon.slot != left):
         score_track(photon, world, scores, left)
     return bool(meets)
@@ -213,11 +213,6 @@ def draw(photon: Photon, condensed: bool) -> None:
     flight = -log(for_path) * free_path
     photon.cosine, photon.azimuth = cosine if photon.arrived else ONE, for_azimuth
     photon.flight += flight if photon.arrived else ZERO
-
-
-@inlined
-def is_boxed(world: World) -> bool:
-    return len(world.boxes.table) != 0
 
 
 @inlined
@@ -242,17 +237,50 @@ def turn(photon: Photon) -> None:
 def serve(photon: Photon, world: World, scores: Scores) -> bool:
     """Meet another medium, the end of a gate, or the window's edge. Returns whether it lives."""
     fate = ALIVE
-    label = label_of(photon.box) if is_boxed(world) else i32(world.labels[u32(photon.cell)])
-    if label != photon.label:
-        fate = _meet_medium(photon, world, scores, label)
+    if photon.met != photon.label:
+        fate = _meet_medium(photon, world, scores)
     if fate == ALIVE and photon.life <= ZERO:
         fate = _pass_gate(photon, world, scores)
-    if fate == ALIVE and photon.due and not keep_in_window(photon, world, scores):
-        score_track(photon, world, scores, photon.slot)
-        fate = ROULETTE
     if fate != ALIVE:
         score_end(photon, world, scores, fate)
-    return fate == ALIVE
+        return False
+    if photon.due and is_heavy(photon, world):
+        split(photon, world)
+    elif photon.due and is_light(photon, world) and not play_roulette(photon, world, scores):
+        lose_at_roulette(photon, world, scores)
+        return False
+    return True
+
+
+@inlined
+def lose_at_roulette(photon: Photon, world: World, scores: Scores) -> None:
+    score_track(photon, world, scores, photon.slot)
+    score_end(photon, world, scores, ROULETTE)
+
+
+@inlined
+def axis_crossed(photon: Photon, world: World) -> int:
+    stride = abs(photon.hop)
+    return int(stride != world.stride_x) + int(stride == 1)
+
+
+@inlined
+def is_at_surface(photon: Photon, world: World) -> bool:
+    """Whether the medium that it meets is the outside, or has another index."""
+    bends = world.media[u32(photon.met)].n != world.media[u32(photon.label)].n
+    return bool((photon.met == 0) | bends)
+
+
+@inlined
+def change_medium(photon: Photon, world: World) -> None:
+    label = photon.met
+    medium = world.media[u32(label)]
+    score_stay(photon, world)
+    # What is left of the free path is an optical depth.
+    depth = photon.flight / _free_path(photon)
+    photon.exact_for = photon.exact_for if medium.progress else world.exact_for
+    _set_medium(photon, label, medium)
+    photon.flight = depth * _free_path(photon)
 
 
 @inlined
@@ -271,9 +299,8 @@ def _refracted(
 
 
 @inlined
-def _meet_medium(photon: Photon, world: World, scores: Scores, label: Any) -> int:
-    stride = abs(photon.hop)
-    axis = 0 if stride == world.stride_x else 1 if stride == world.stride_y else 2
+def _meet_medium(photon: Photon, world: World, scores: Scores) -> int:
+    axis, label = axis_crossed(photon, world), photon.met
     offset, direction = (photon.x, photon.y, photon.z), (photon.ux, photon.uy, photon.uz)
     n, normal = world.media[u32(photon.label)].n, FLAT
     bends = world.fresnel and world.media[u32(label)].n != n
@@ -283,8 +310,9 @@ def _meet_medium(photon: Photon, world: World, scores: Scores, label: Any) -> in
         back, there = pass_step(world, photon.cell, offset, direction, normal, n)
         if back:
             _set_ray(photon, there, direction)
-            photon.cell, label, bends = back, i32(world.labels[u32(back)]), False
+            photon.cell, bends = back, False
             _enter_cell(photon, world)
+            label = photon.met
     medium = world.media[u32(label)]
     # Not by division alone, which a GPU's fast mathematics rounds.
     ratio = ONE if medium.n == n else n / medium.n
@@ -309,12 +337,7 @@ def _meet_medium(photon: Photon, world: World, scores: Scores, label: Any) -> in
         score_detectors(photon, world, scores, mirrored(offset, axis), direction, normal)
         return ESCAPED
     if label != photon.label:
-        score_stay(photon, world)
-        # What is left of the free path is an optical depth, and of the life a time.
-        depth = photon.flight / _free_path(photon)
-        photon.exact_for = photon.exact_for if medium.progress else world.exact_for
-        _set_medium(photon, label, medium)
-        photon.flight = depth * _free_path(photon)
+        change_medium(photon, world)
         photon.life *= ratio
     return ALIVE
 
@@ -357,8 +380,8 @@ def _count_bounce(photon: Photon, scores: Scores) -> int:
 @inlined
 def _begin(photon: Photon, world: World, cell: Any) -> None:
     photon.cell = cell
-    label = _look_up(photon, world, is_boxed(world))
-    _set_medium(photon, label, world.media[u32(label)])
+    _enter_cell(photon, world)
+    _set_medium(photon, photon.met, world.media[u32(photon.met)])
     photon.track = photon.stay = photon.absorbed = ZERO
     if is_modulated(world):
         photon.since = now(photon, world)
@@ -372,23 +395,42 @@ def _set_ray(photon: Photon, offset: Vec, direction: Vec) -> None:
 
 
 @inlined
-def _look_up(photon: Photon, world: World, boxed: bool) -> Any:
-    """Returns the cell's label."""
-    row = u32(photon.cell)
+def look_up(photon: Photon, world: World, boxed: bool) -> None:
+    """Find the cell's slot, window and label."""
+    cell = u32(photon.cell)
     if boxed:
-        row, box = box_at(world, row)
-        photon.box, slot, label = box, world.boxes.table[row].slot, label_of(box)
+        block, probe = block_and_probe(world, padded_index(world, cell))
+        enter_box(photon, world, enter_block(photon, world, block), probe)
     else:
-        slot, label = world.slots[row], i32(world.labels[row])
-    photon.slot = gated_slot(slot, photon.gate)
+        photon.slot, photon.met = gated_slot(world.slots[cell], photon.gate), world.labels[cell]
+        _set_level(photon, world, cell)
+
+
+@inlined
+def enter_block(photon: Photon, world: World, number: u32) -> u32:
+    """Returns the number of its first box."""
+    block = world.boxes.blocks[number]
+    photon.slot = gated_slot(block.slot, photon.gate)
+    return block.first
+
+
+@inlined
+def enter_box(photon: Photon, world: World, first: u32, probe: u32) -> None:
+    number = find_box(world.boxes.table, first, probe)
+    photon.box = box = u32(probe - world.boxes.table[number])
+    photon.met = label_of(box)
+    _set_level(photon, world, number)
+
+
+@inlined
+def _set_level(photon: Photon, world: World, row: u32) -> None:
     if len(world.levels):
         photon.level = world.levels[row]
-    return label
 
 
 @inlined
 def _enter_cell(photon: Photon, world: World) -> None:
-    _look_up(photon, world, is_boxed(world))
+    look_up(photon, world, is_boxed(world))
 
 
 @inlined

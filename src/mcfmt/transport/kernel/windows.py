@@ -32,30 +32,34 @@ def _weight_at_level_zero(photon: Photon) -> f32:
 
 
 @inlined
-def outside_window(photon: Photon, world: World) -> bool:
-    weight = _weight_at_level_zero(photon)
-    return bool((weight < world.roulette_below) | (weight > world.split_above))
+def is_light(photon: Photon, world: World) -> bool:
+    return bool(_weight_at_level_zero(photon) < world.roulette_below)
 
 
 @inlined
-def keep_in_window(photon: Photon, world: World, scores: Scores) -> bool:
-    """Returns whether the photon survives."""
-    weight = _weight_at_level_zero(photon)
-    if weight < world.roulette_below:
-        # A replay must lose no photon. Its threshold only guards against denormals, at 10⁻²⁵.
-        if not len(world.numbers) and rng.side_uniform(photon) * world.survivor >= weight:
-            return False
-        raised = photon.weight * (world.survivor / weight)
-        add(scores, ROULETTE, photon.weight - raised)
-        photon.weight = raised
-    elif weight > world.split_above and photon.depth < MOST_FORKS:
-        _split(photon, world, i32(smaller(weight / world.survivor + HALF, MOST_COPIES)))
-    return True
+def is_heavy(photon: Photon, world: World) -> bool:
+    return bool(_weight_at_level_zero(photon) > world.split_above)
 
 
 @inlined
-def _split(photon: Photon, world: World, copies: i32) -> None:
-    """The photon goes on as one copy, and the others wait at a fork."""
+def play_roulette(photon: Photon, world: World, scores: Scores) -> bool:
+    """Returns whether a light photon survives."""
+    weight = _weight_at_level_zero(photon)
+    # A replay must lose no photon. Its threshold only guards against denormals, at 10⁻²⁵.
+    survives = len(world.numbers) != 0 or rng.side_uniform(photon) * world.survivor < weight
+    gain = world.survivor / (weight if survives else world.survivor)
+    raised = photon.weight * gain
+    add(scores, ROULETTE, photon.weight - raised)
+    photon.weight = raised
+    return bool(survives)
+
+
+@inlined
+def split(photon: Photon, world: World) -> None:
+    """A heavy photon goes on as one copy, and the others wait at a fork."""
+    if photon.depth >= MOST_FORKS:
+        return
+    copies = i32(smaller(_weight_at_level_zero(photon) / world.survivor + HALF, MOST_COPIES))
     photon.weight /= f32(copies)
     fork = world.branches[u32(photon.row), u32(photon.pending)]
     fork.x, fork.y, fork.z = photon.x, photon.y, photon.z
