@@ -61,7 +61,7 @@ def test_the_compile_check_sees_float64_and_state_that_leaves_the_registers(tmp_
     source = broken(
         tmp_path,
         ("kernel/scattering.py", "t + HALF * g", "t + 0.5 * g"),
-        ("backends/cuda.py", "array(1, PHOTON)[0]", "array(2, PHOTON)[last_ticket % 2]"),
+        ("backends/cuda.py", "array(1, PHOTON)[0]", "array(2, PHOTON)[quorum.serve % 2]"),
     )
     found = compiled(9, source=source)["9"]
     assert found["float64"]

@@ -1,4 +1,4 @@
-"""The two steps that differ by back end. On the CPU each thread has its own arrays.
+"""The steps that need atomics on a GPU. On the CPU each thread has its own arrays.
 
 The CUDA back end overloads both with atomics. The plain bodies serve the CUDA simulator.
 """

@@ -3,7 +3,7 @@
 A driver calls `launch` or `resume`, then over and over: `fly`; `cross` at a voxel face; `serve` if
 either asks for it; and `draw` and `turn`, which scatter. `fly`, `draw` and `turn` hold no branch
 and read no table, so a loop over photons vectorises; the CPU compiles one for each value of their
-flags. Only `serve` can end a photon.
+flags. It also takes `cross` and `serve` in their parts, each for all the lanes that need it.
 """
 
 from typing import Any
