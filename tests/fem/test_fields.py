@@ -6,7 +6,7 @@ import slab
 
 import mcfmt
 from mcfmt.fem.response import Response
-from mcfmt.inference.bumps import bumps
+from mcfmt.inference.bumps import Bumps
 from mcfmt.inference.modes import ORGANS, UNEVEN, Modes
 
 PAIRS = tuple(np.indices((12, 12)).reshape(2, -1))
@@ -53,15 +53,25 @@ def test_the_slopes_by_a_field_match_differences(fields, kind, size, allowed):
         change = np.log(light(more) / light(less)) / 2
         assert np.linalg.norm(change - slopes @ weights) < allowed * np.linalg.norm(change)
     shares = np.random.default_rng(1).random(144)
-    summed = np.tensordot(glow.summed_by_nodes(shares), middle.perturbation.field.modes, 2)
+    summed = middle.perturbation.field.modes.sums(glow.summed_by_nodes(shares)[..., None])[:, 0]
     assert summed == pytest.approx(shares @ glow.by_field(), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sums_with_the_modes_are_the_transpose_of_their_combination(fields, seed):
+    _, at, none = fields
+    random = np.random.default_rng(seed)
+    modes, weights = at(none).perturbation.field.modes, random.standard_normal(len(none))
+    change = modes.combined(weights)
+    values = random.standard_normal((*change.shape, 3))
+    assert weights @ modes.sums(values) == pytest.approx(np.tensordot(change, values, 2), rel=1e-4)
 
 
 def test_a_moved_organ_gives_the_light_of_a_body_that_has_it_there(fields):
     modes, at, weights = fields
     own, weights = modes.kinds[ORGANS], weights.copy()
-    along_y = np.linalg.lstsq(modes._moves, np.full(len(modes._moves), 1.5), rcond=1e-4)[0]
-    weights[own] = np.concatenate([0 * along_y, along_y, 0 * along_y])
+    moves = np.transpose([modes.moves(unit).ravel() for unit in np.eye(len(weights))[own]])
+    weights[own] = np.linalg.lstsq(moves, np.repeat([0, 1.5, 0], len(moves) // 3), rcond=1e-4)[0]
     there = response_of(body(9)).stated.collected
     assert np.abs(np.log(at(0 * weights).collected / there)).max() > 0.2
     assert np.abs(np.log(at(weights).collected / there)).max() < 0.03
@@ -71,9 +81,8 @@ def test_detail_changes_a_value_as_a_drawn_field_of_the_next_scale_does(fields):
     modes, at, none = fields
     slopes = at(none).glow(1.0 * slab.BEAD, PAIRS).summed_by_nodes(np.full(144, 1 / 144))
     nodes = modes._nodes
-    finer = np.array(
-        [x[nodes.cubes] for x in bumps(nodes.grid, np.ones(nodes.grid.shape, bool), 3 / 2.2)]
-    )
+    bumps = Bumps(nodes.grid, nodes.numbers, np.ones(nodes.grid.shape, bool), 3 / 2.2)
+    finer = np.array([bumps.field(unit) for unit in np.eye(len(bumps))])
     expected = np.linalg.norm(slopes * [[1], [0.5]] @ finer.T) * (0.5 / 2.2) ** 0.5
     found = modes.of_detail(slopes, np.zeros((2, 2)), body().labels)
     assert found[UNEVEN] == pytest.approx(expected, rel=0.1)

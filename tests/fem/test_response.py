@@ -26,6 +26,15 @@ def test_slabs_match_a_sparse_solver():
     )
 
 
+def test_single_precision_holds_light_that_has_faded_by_twenty_decades():
+    line = sparse.diags_array([-1, 2.2, -1], offsets=[-1, 0, 1], shape=(70, 70))
+    side = sparse.diags_array([-1, 2, -1], offsets=[-1, 0, 1], shape=(6, 6), dtype=float)
+    matrix, loads = sparse.csr_array(sparse.kronsum(side, line)), np.eye(1, 420)
+    exact = spsolve(matrix.tocsc(), loads[0])
+    assert exact.min() < 1e-19
+    np.testing.assert_allclose(Slabs(matrix.astype("f4"), (70, 6, 1)).solve(loads)[0], exact, 1e-4)
+
+
 @pytest.fixture(scope="module")
 def response():
     body = mcfmt.Volume.from_shapes([(rod.SHAPE, rod.STATED)], voxel=0.5)

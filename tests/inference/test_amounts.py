@@ -37,7 +37,7 @@ def test_it_finds_the_lesion_the_optics_and_the_leakage_of_a_body_that_is_not_as
     assert 0 < clean.posterior["lesion"].shares()["photons"] < 0.1
     (mua, mua_error), (musp, musp_error) = clean.optics[1].values()
     assert abs(mua - 0.04) < 3 * mua_error < 0.025
-    assert abs(musp - 1.0) < 3 * musp_error < 0.3
+    assert abs(musp - 1.0) < 3 * musp_error < 0.45
     assert clean.leakage[0] == pytest.approx(1e-4, rel=0.3)
     assert clean.background[1][0] == pytest.approx(2e-5, rel=0.4)
 

@@ -10,6 +10,7 @@ import rod
 import mcfmt
 from mcfmt.analysis import rehearsal
 from mcfmt.data.greens import Factors
+from mcfmt.inference import retrace
 from mcfmt.inference.amounts import amounts_in, posed
 from mcfmt.inference.excitation import fit_excitation
 from mcfmt.inference.model import Model
@@ -78,24 +79,33 @@ def test_an_organ_that_is_stated_beside_its_place_is_moved_there():
 
 
 @pytest.mark.slow
-def test_the_excitation_is_traced_again_only_after_a_large_change():
+def test_the_excitation_is_traced_again_only_after_a_large_change(monkeypatch):
     """Diffusion's ratios alone take part of a rise in μs′ for absorption."""
 
-    def fitted(medium):
+    def fitted(medium, earlier=None, seed=3):
         true = mcfmt.Volume.from_shapes([(rod.SHAPE, medium)], voxel=0.5)
         traced = mcfmt.monte_carlo(
-            true, rod.SOURCES, detectors=rod.DETECTORS, photons=40_000, seed=3
+            true, rod.SOURCES, detectors=rod.DETECTORS, photons=40_000, seed=seed
         )
         light, pairs = traced.collected.ravel(), mcfmt.Jacobian(*rod.model()).pairs
         data = mcfmt.Measurements(pairs, 1e-3 * light, excitation=light)
         rig = {"volume": rod.BODY, "sources": rod.SOURCES, "detectors": rod.DETECTORS}
         uncertain = mcfmt.Uncertain(optics=0.5, optodes=0, uneven=0, skin=False)
-        posed_scan = posed(Factors(*rod.model()), data, **rig, uncertain=uncertain)
+        posed_scan = posed(Factors(*rod.model()), data, **rig, uncertain=uncertain, traced=earlier)
         optical = fit_excitation(Model(posed_scan), posed_scan.physics.response.stated)
         return optical.retraced, optical.optics, np.linalg.norm(optical.root, axis=1)
 
     assert fitted(rod.STATED)[0] is None
-    error, logs, spread = fitted(mcfmt.Medium.reduced(mua=0.05, musp=1.3, g=0.5, n=1.37))
-    assert error is not None
-    assert np.all(np.abs(logs - np.log([0.05 / 0.03, 1.3 / 0.8])) < 3 * spread)
-    assert spread.max() < 0.08
+    dark = mcfmt.Medium.reduced(mua=0.05, musp=1.3, g=0.5, n=1.37)
+    first = fitted(dark)
+    photons = first[0].body
+    again = fitted(dark, photons, seed=4)
+    assert again[0].body is photons
+    for _, logs, spread in first, again:
+        assert np.all(np.abs(logs - np.log([0.05 / 0.03, 1.3 / 0.8])) < 3 * spread)
+        assert spread.max() < 0.08
+
+    # Those of another setting, or of a body that is far from this one, do not serve.
+    monkeypatch.setattr(retrace, "_collected", lambda *_: photons.collected)
+    for other in replace(photons, setting=""), replace(photons, optics=0 * photons.optics):
+        assert fitted(dark, other)[0].body is not other

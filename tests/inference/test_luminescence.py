@@ -82,6 +82,7 @@ def test_several_images_at_once_give_what_each_does(scan):
     images = np.random.default_rng(0).random((3, scan.forward.grid.size))
     each = np.transpose([scan.forward @ image for image in images])
     assert scan.forward._of_each(images) == pytest.approx(each)
+    assert scan.forward._of_sums(images.__matmul__) == pytest.approx(each)
 
 
 @pytest.mark.slow

@@ -5,6 +5,16 @@ from dataclasses import dataclass
 from mcfmt.scene.vectors import Floats
 
 
+@dataclass(frozen=True, eq=False)
+class TracedBody:
+    """The excitation that was `collected` [source, detector] of photons in a fitted body, whose
+    `optics` are as the `mean` below. `setting` is the digest of the stated body and the optodes."""
+
+    setting: str
+    optics: Floats
+    collected: Floats
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FittedOptics:
     """`mean` has each tissue's changes of log μa and log μs′ from the `stated` [tissue, 2], and
@@ -21,3 +31,4 @@ class FittedOptics:
     body: str
     kinds: tuple[str, ...]
     cell: float
+    traced: TracedBody | None = None

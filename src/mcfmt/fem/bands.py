@@ -16,10 +16,11 @@ from scipy import sparse
 
 from mcfmt.data.emission import Emission, log_blood
 from mcfmt.data.greens import Factors, Greens
+from mcfmt.fem.node_slopes import NodeSlopes
 from mcfmt.fem.response import Fields, Glow, Perturbation, Response, Slopes, _inverse
 from mcfmt.fem.slabs import Slabs
 from mcfmt.fem.solve import _load
-from mcfmt.fem.tissues import NodeSlopes, Pairs, Tissues
+from mcfmt.fem.tissues import Pairs, Tissues
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector
 from mcfmt.scene.vectors import Floats
@@ -192,13 +193,14 @@ class BandGlow(Glow):
         """[row, 2, node]."""
         fields = self._in
         each = zip(fields._by_nodes, self._lights, fields._adjoints, strict=True)
-        slopes = fields._by_band([own.of_each(*both) for own, *both in each], self._pairs)
+        lines = [own.between(*map(own.at_nodes, np.broadcast_arrays(*both))) for own, *both in each]
+        slopes = fields._by_band(np.transpose(lines, (0, 3, 1, 2)), self._pairs)
         return slopes * _inverse(self.light)[:, None, None].astype("f4")
 
     def by_field(self) -> Floats:
         if not (field := self._in.perturbation.field):
             return np.zeros((len(self.light), 0))
-        return np.tensordot(self._by_nodes, field.modes, 2).astype(float)
+        return field.modes.sums(self._by_nodes.transpose(1, 2, 0)).T.astype(float)
 
     def summed_by_nodes(self, weights: Floats) -> Floats:
         return np.tensordot(weights.astype("f4"), self._by_nodes, 1)

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.vectors import Floats, point
@@ -15,16 +14,26 @@ if TYPE_CHECKING:  # scikit-fem is slow to import
     from mcfmt.fem.elements import Mesh
 
 
+class Basis(Protocol):
+    """Modes of the log optics at the nodes."""
+
+    def combined(self, weights: Floats) -> Floats:
+        """[2, node]: their weighted sum."""
+
+    def sums(self, values: Floats) -> Floats:
+        """[mode, k]: of each one's product with `values` [2, node, k]."""
+
+
 class Field(NamedTuple):
     """The tissues lie at `labels`, and `logs` [2, node] changes log μa and log (μa + μs′).
 
-    Slopes are taken by the `weights` of the `modes` [2, node, mode], which stand for both. So many
+    Slopes are taken by the `weights` of the `modes`, which stand for both. So many
     of the first are `uneven`, and make the `logs`.
     """
 
     labels: Labels
     logs: Floats
-    modes: Floats
+    modes: Basis
     weights: Floats
     uneven: int
 
@@ -43,9 +52,8 @@ class Nodes:
 
     def shares_of(self, labels: Labels) -> Floats:
         """[tissue, node]: how much of each cube these labels of the same body fill."""
-        inside = labels[labels > 0]
-        each = sparse.csr_array(np.equal.outer(self._tissues, inside) / self._mesh.factor**3)
-        return (each @ self.to_voxels).toarray()
+        each = np.equal.outer(labels[labels > 0], self._tissues) / self._mesh.factor**3
+        return (self.to_voxels.T @ each).T
 
     @cached_property
     def shares(self) -> Floats:

@@ -14,11 +14,12 @@ from scipy import sparse
 
 from mcfmt.data.greens import Factors
 from mcfmt.fem.loads import transport_coefficient
+from mcfmt.fem.node_slopes import NodeSlopes
 from mcfmt.fem.nodes import Field, Nodes
 from mcfmt.fem.optodes import Optodes
 from mcfmt.fem.slabs import Slabs
 from mcfmt.fem.solve import Diffusion
-from mcfmt.fem.tissues import NodeSlopes, Pairs, Tissues
+from mcfmt.fem.tissues import Pairs, Tissues
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.optodes import Detector, Optode
 from mcfmt.scene.region import bin_of_each_voxel
@@ -27,6 +28,7 @@ from mcfmt.scene.volume import Volume
 
 _CELLS = 8000  # with a third as many, a buried organ's μs′ is fitted 17% too low
 _LARGEST_RATIO = 100.0
+_PAIRS_AT_ONCE = 64
 _FADING = 0.1  # 1/ns; it shortens a delay by under 1%
 
 
@@ -224,15 +226,25 @@ class Fields:
         each = zip(self._bodies, self.perturbation.optics, strict=True)
         return [body.by_nodes(logs, self._of.nodes) for body, logs in each]
 
-    def _by_field(self, band: int, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
+    def _by_field(self, pairs: Pairs, *bands: tuple[Floats, Floats]) -> Floats:
+        """[pair, mode], from the forward and the adjoint fields at one wavelength or at both."""
         if not (field := self.perturbation.field):
             return np.zeros((len(pairs[0]), 0))
-        return self._by_nodes[band].of_pairs(forward, adjoint, pairs, field.modes)
+        each = zip(self._by_nodes, bands, strict=False)
+        lights = [(own, own.at_nodes(f), own.at_nodes(a)) for own, (f, a) in each]
+        found = []
+        for start in range(0, len(pairs[0]), _PAIRS_AT_ONCE):
+            sources, detectors = (own[start : start + _PAIRS_AT_ONCE] for own in pairs)
+            slopes = np.zeros((2, len(self._of.nodes.numbers), len(sources)), "f4")
+            for own, f, a in lights:
+                own.between(f.take(sources, 1), a.take(detectors, 1), out=slopes)
+            found.append(field.modes.sums(slopes))
+        return np.hstack(found).T
 
     def excitation_by_field(self, pairs: Pairs) -> Floats:
         """[pair, mode]: the slopes of the log excitation by the field's weights."""
         if not (self._by_field_of and self._by_field_of[0] is pairs):
-            slopes = self._by_field(0, self._forward, self._excitation_adjoint, pairs)
+            slopes = self._by_field(pairs, (self._forward, self._excitation_adjoint))
             self._by_field_of = pairs, slopes * _inverse(self.collected[pairs])[:, None]
         return self._by_field_of[1]
 
@@ -321,32 +333,27 @@ class Glow:
         dye = fields._of._excitation.weighted(fields._of.on_voxels(image))
         self._emitted = _solved(fields._emission_solver, fields._forward @ dye)
         self._adjoint = _solved(fields._excitation_solver, fields._adjoint @ dye)
+        self._bands = (fields._forward, self._adjoint), (self._emitted, fields._adjoint)
         self.light = (fields._readers(1) @ self._emitted.T).T[pairs]
 
     @cached_property
     def slopes(self) -> Slopes:
         fields, pairs = self._in, self._pairs
-        (lit, seen), optics = fields._bodies, fields.perturbation.optics
-        bulk = [
-            lit.slopes(optics[0], fields._forward, self._adjoint, pairs),
-            seen.slopes(optics[1], self._emitted, fields._adjoint, pairs),
-        ]
+        each = zip(fields._bodies, fields.perturbation.optics, self._bands, strict=True)
+        bulk = [body.slopes(logs, *both, pairs) for body, logs, both in each]
         return fields._slopes(self.light, np.array(bulk), self._adjoint, self._emitted, 1, pairs)
 
     def by_field(self) -> Floats:
         """[pair, mode]."""
-        fields, pairs = self._in, self._pairs
-        slopes = fields._by_field(0, fields._forward, self._adjoint, pairs)
-        slopes += fields._by_field(1, self._emitted, fields._adjoint, pairs)
-        return slopes * _inverse(self.light)[:, None]
+        return self._in._by_field(self._pairs, *self._bands) * _inverse(self.light)[:, None]
 
     def summed_by_nodes(self, weights: Floats) -> Floats:
         """[2, node]: of the pairs' weighted sum, by log μa and log (μa + μs′) at each node."""
-        fields, shape = self._in, (len(self._emitted), len(self._adjoint))
+        shape = len(self._emitted), len(self._adjoint)
         table = sparse.csr_array((weights * _inverse(self.light), self._pairs), shape).toarray()
-        lit, seen = fields._by_nodes
-        slopes = lit.summed(fields._forward, table @ self._adjoint)
-        return slopes + seen.summed(self._emitted, table @ fields._adjoint)
+        each = zip(self._in._by_nodes, self._bands, strict=True)
+        parts = [own.between(*map(own.at_nodes, (f, table @ a))) for own, (f, a) in each]
+        return np.sum(parts, axis=(0, 3))
 
 
 def _inverse(light: Floats) -> Floats:

@@ -1,13 +1,15 @@
-"""Solve a small mesh's equation slice by slice, by a block-tridiagonal Cholesky factorisation.
+"""Solve a small mesh's equation slice by slice, by block-tridiagonal elimination.
 
 A node is tied only to the slices beside its own. The blocks are dense, so for ten thousand nodes
 and many optodes this is several times faster than a general sparse factorisation.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, get_lapack_funcs
 
 from mcfmt.scene.vectors import Floats
 
@@ -26,31 +28,37 @@ def bytes_of_slabs(matrix: sparse.csr_array, shape: tuple[int, ...]) -> float:
 
 class Slabs:
     def __init__(self, matrix: sparse.csr_array, shape: tuple[int, ...]) -> None:
-        """`shape` is that of the mesh's nodes. Those that touch no tissue stay at zero."""
+        """`shape` is that of the mesh's nodes. Those that touch no tissue stay at zero. It works in
+        the matrix's precision."""
         nodes, slices = _slices(matrix, shape)
-        self._nodes = [nodes[slices == number] for number in np.unique(slices)]
-        self._roots: list[Floats] = []
-        self._ties: list[Floats] = []  # L⁻¹ times the block between a slice and the next
-        for own, after in zip(self._nodes, [*self._nodes[1:], nodes[:0]], strict=True):
+        self._nodes = nodes[np.argsort(slices, kind="stable")]
+        ends = np.unique(slices, return_counts=True)[1].cumsum()
+        self._slices = [*map(slice, [0, *ends], ends)]
+        matrix = matrix[self._nodes][:, self._nodes]
+        potri = get_lapack_funcs("potri", dtype=matrix.dtype)
+        self._inverses: list[Floats] = []  # of each slice's Schur complement
+        self._ties: list[sparse.csr_array] = []  # of each slice with the one before
+        for own, before in zip(self._slices, [slice(0), *self._slices], strict=False):
             rows = matrix[own]
-            block = rows[:, own].toarray()
-            if self._ties:
-                block -= self._ties[-1].T @ self._ties[-1]
-            self._roots.append(root := cholesky(block, lower=True, check_finite=False))
-            self._ties.append(_below(root, rows[:, after].toarray()))
+            block, tie = rows[:, own].toarray(), rows[:, before]
+            if self._inverses:
+                block -= tie @ (tie @ self._inverses[-1]).T
+            half = potri(cholesky(block.T, overwrite_a=True, check_finite=False), overwrite_c=True)[
+                0
+            ]
+            inverse = half.T + half
+            np.fill_diagonal(inverse, half.diagonal())
+            self._inverses.append(np.ascontiguousarray(inverse))
+            self._ties.append(tie)
 
     def solve(self, loads: Floats) -> Floats:
         """Both are [optode, node]."""
-        found, carried = np.zeros(loads.shape[::-1]), 0.0
-        steps = list(zip(self._nodes, self._roots, self._ties, strict=True))
-        for own, root, tie in steps:
-            found[own] = _below(root, loads[:, own].T - carried)
-            carried = tie.T @ found[own]
-        after: Floats = found[:0]
-        for own, root, tie in reversed(steps):
-            after = found[own] = _below(root, found[own] - tie @ after, "T")
-        return found.T
-
-
-def _below(root: Floats, right: Floats, trans: str = "N") -> Floats:
-    return solve_triangular(root, right, trans, lower=True, check_finite=False)
+        found = loads.T[self._nodes].astype(self._inverses[0].dtype, order="C")
+        steps, last = list(zip(self._slices, self._inverses, self._ties, strict=True)), found[:0]
+        for own, inverse, tie in steps:
+            last = found[own] = inverse @ (found[own] - tie @ last)
+        for (own, inverse, _), (after, _, tie) in reversed(list(pairwise(steps))):
+            found[own] -= inverse @ (tie.T @ found[after])
+        whole = np.zeros(loads.shape[::-1])
+        whole[self._nodes] = found
+        return whole.T

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from mcfmt.fem.elements import Mesh
 from mcfmt.fem.loads import LEAST_TRANSPORT
+from mcfmt.fem.node_slopes import NodeSlopes
 from mcfmt.fem.nodes import Field, Nodes
 from mcfmt.fem.slabs import Slabs
 from mcfmt.fem.solve import absorption_matrix, delay_matrix, leak_matrix
@@ -20,8 +21,6 @@ from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels, Volume
 
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]  # each one's source and detector
-
-_PAIRS_AT_ONCE = 512
 
 
 class Tissues:
@@ -80,7 +79,7 @@ class Tissues:
         matrix = sum(self._matrices(logs), self.leak * np.exp(skin))
         matrix = matrix + fading * delay_matrix(self.volume, self.mesh) if fading else matrix
         matrix = matrix if absorption is None else matrix + self.weighted(absorption)
-        return Slabs(matrix, self.mesh.nodes)
+        return Slabs(matrix.astype("f4"), self.mesh.nodes)  # ratios need no more digits
 
     def slopes(self, logs: Floats, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
         """[tissue, μa or μs′, pair]: −adjoint · ∂K · forward."""
@@ -93,48 +92,6 @@ class Tissues:
             slopes.append([mua * (spread - absorbed), musp * spread])
         return np.array(slopes)
 
-    def by_nodes(self, logs: Floats, nodes: Nodes) -> "NodeSlopes":
+    def by_nodes(self, logs: Floats, nodes: Nodes) -> NodeSlopes:
         mass, stiffness = (each[nodes.numbers][:, nodes.numbers] for each in self._matrices(logs))
         return NodeSlopes(nodes.numbers, mass.sum(axis=1), stiffness)
-
-
-class NodeSlopes:
-    """−adjoint · ∂K · forward, by the weights of a field's modes [2, node, mode].
-
-    With the stiffness S, ∇f · ∇a at the nodes is (a S f + f S a − S(f a)) / 2.
-    """
-
-    def __init__(self, nodes: NDArray[np.intp], mass: Floats, stiffness: sparse.csr_array) -> None:
-        self._nodes, self._mass, self._stiffness = nodes, mass.astype("f4"), stiffness.astype("f4")
-
-    def _with_flow(self, light: Floats) -> tuple[Floats, Floats]:
-        own = light[:, self._nodes].astype("f4", order="C")
-        return own, np.ascontiguousarray((self._stiffness @ own.T).T)
-
-    def of_pairs(self, forward: Floats, adjoint: Floats, pairs: Pairs, modes: Floats) -> Floats:
-        """[pair, mode]."""
-        (f, sf), (a, sa) = self._with_flow(forward), self._with_flow(adjoint)
-        first = int(np.argmax(modes[1].any(axis=0)))  # the modes before it do not scatter
-        by_flow, by_product = modes[1, :, first:] / 2, -self._mass[:, None] * modes[0]
-        by_product[:, first:] -= self._stiffness @ by_flow
-        slopes = np.empty((len(pairs[0]), modes.shape[2]))
-        for start in range(0, len(slopes), _PAIRS_AT_ONCE):
-            rows = slice(start, start + _PAIRS_AT_ONCE)
-            s, d = pairs[0][rows], pairs[1][rows]
-            lit, seen = f[s], a[d]
-            slopes[rows] = (lit * seen) @ by_product
-            slopes[rows, first:] += (sf[s] * seen + lit * sa[d]) @ by_flow
-        return slopes
-
-    def of_each(self, forward: Floats, adjoint: Floats) -> Floats:
-        """[adjoint, 2, node], by the field's logs, for one forward field."""
-        (f, sf), (a, sa) = self._with_flow(forward), self._with_flow(adjoint)
-        flow = (sf * a + f * sa - (self._stiffness @ (f * a).T).T) / 2
-        return np.stack([-self._mass * f * a, flow], axis=1)
-
-    def summed(self, forward: Floats, adjoint: Floats) -> Floats:
-        """[2, node], by the field's logs, for each forward field with the adjoint in its row."""
-        (f, sf), (a, sa) = self._with_flow(forward), self._with_flow(adjoint)
-        product = np.sum(f * a, axis=0)
-        flow = (np.sum(sf * a + f * sa, axis=0) - self._stiffness @ product) / 2
-        return np.array([-self._mass * product, flow])

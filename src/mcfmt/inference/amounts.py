@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcfmt.data.emission import Emission
+from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.data.greens import Factors, Greens
 from mcfmt.data.measurements import ErrorDraws, Measurements, without
 from mcfmt.data.noise import Noise
@@ -173,6 +174,7 @@ def posed(
     fixed: Sequence[int] = (),
     seed: int = 0,
     luciferase: Emission | None = None,
+    traced: TracedBody | None = None,
 ) -> Scan:
     """The steady scan of these measurements, as yet without regions."""
     emission = emission_volume or volume
@@ -203,6 +205,7 @@ def posed(
         noise=noise,
         fixed=fixed,
         seed=seed,
+        traced=traced,
     )
 
 

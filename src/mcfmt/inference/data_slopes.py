@@ -27,9 +27,23 @@ def between_bands(scan: Scan) -> Floats:
     return scan.uncertain.optics * np.linalg.cholesky(covariance)
 
 
-def scattering_error(scan: Scan) -> float:
-    """The share of its fitted change by which log μs′ errs. Delays tell it from μa far better."""
-    return priors.SCATTERING_ERROR if scan.delays is None else 0.0
+def scattering_errors(state: State, optics: Floats) -> Floats:
+    """[tissue, independent error]: of log μs′ at the same μa·μs′, beyond those of its fit.
+
+    Diffusion overstates the slope by which steady light tells the two apart. So the fit is too
+    sure, and its change since photons were last traced is wrong. An organ's place errs as its
+    μs′ would, too. Delays tell them apart far better.
+    """
+    scan, optical, count = state.scan, state.optical, 2 * len(state.scan.labels)
+    traced = optical.retraced.body.optics[1:count:2] if optical.retraced else 0
+    errors = ((1 - priors.SCATTERING_TOLD) * (optics[1:count:2] - traced))[:, None]
+    if scan.has_excitation:
+        root = optical.root[1:count:2, :count]
+        told = 1 - np.minimum(np.sum(root**2, axis=1) / scan.uncertain.optics**2, 1)
+        lost = (1 - priors.SCATTERING_TOLD**2) * told  # as a share of the precision
+        misplaced = np.diag(priors.ORGAN_SCATTERING * scan.modes.is_organ * told**0.5)
+        errors = np.hstack([errors, np.sqrt(lost / (1 - lost))[:, None] * root, misplaced])
+    return errors * (scan.delays is None)
 
 
 class _LumpSlopes(NamedTuple):
@@ -85,13 +99,13 @@ class DataSlopes:
 
     def of_ratios(self, region: Region, optics: Floats) -> Floats:
         """The errors of a lump's light by diffusion's ratios. They are shares of what these
-        `optics` do to it: each tissue's two, each kind of field, and all μs′ as it was fitted."""
+        `optics` do to it, for each tissue's two and each kind of field, and then those of μs′."""
         _, by_tissues, by_field, _ = self._lump(region)
         tissues, weights = np.split(optics, [len(by_tissues) // 2])
         fields = [by_field[own] @ weights[own] for own in self._state.scan.modes.kinds.values()]
-        changes = by_tissues.reshape(2, -1).sum(axis=0) * tissues
-        scattering = scattering_error(self._state.scan) * changes[1::2].sum()
-        return np.append(priors.RATIO_ERROR * np.append(changes, fields), scattering)
+        both = by_tissues.reshape(2, -1).sum(axis=0)
+        scattering = (both[1::2] - both[::2]) @ scattering_errors(self._state, optics)
+        return np.append(priors.RATIO_ERROR * np.append(both * tissues, fields), scattering)
 
     def of_detail(self, region: Region) -> dict[str, float]:
         """The deviation of its logarithm by detail that is finer than a field of unit width."""
@@ -112,16 +126,17 @@ class DataSlopes:
         glow = state.optical.plain.glow(image, self._pairs)
         by_nodes, by_field = glow.summed_by_nodes(weights), np.zeros(self._direct.shape[1])
         if field and not self.is_rough:
-            by_field = np.tensordot(by_nodes, field.modes, 2) - weights @ self._direct
+            by_field = field.modes.sums(by_nodes[..., None])[:, 0] - weights @ self._direct
         return _LumpSlopes(glow.light, weights @ self._by_tissues(glow), by_field, by_nodes)
 
     @cached_property
     def of_moved_dye(self) -> Floats:
         """[row, error]: the light that the organs' own dye adds as they move, before any gains."""
         state, scan = self._state, self._state.scan
-        moves = scan.modes.by_moves(state.levels, state.labels)
-        images = np.ascontiguousarray((scan.physics.response.node_means @ moves).T)
-        by_field = np.zeros(self._direct.shape)
-        by_field[:, scan.modes.kinds[ORGANS]] = state.forward.model._of_each(images)
+        gradient = scan.modes.gradient(state.levels, state.labels)[None]
+        to_nodes, by_field = scan.physics.response.node_means.T, np.zeros(self._direct.shape)
+        by_field[:, scan.modes.kinds[ORGANS]] = state.forward.model._of_sums(
+            lambda rows: scan.modes.by_moves(gradient, (to_nodes @ rows)[None])
+        )
         by_tissues = np.zeros((len(by_field), state.optical.perturbation.optics.size))
         return self._by_errors(by_tissues, by_field)

@@ -13,7 +13,7 @@ from mcfmt.inference import linear, priors
 from mcfmt.inference.model import Model
 from mcfmt.inference.noise import excitation_noise
 from mcfmt.inference.posterior import Convergence
-from mcfmt.inference.retrace import ratio_error
+from mcfmt.inference.retrace import retrace
 from mcfmt.inference.state import ExcitationStep, OpticalFit
 from mcfmt.scene.vectors import Floats
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _MOST_STEPS, _SETTLED = 12, 0.03  # the latter in the log of the optics and of the skin's loss
-_NEARLY, _LARGE_CHANGE = 0.1, 0.2  # rms changes in the log optics: of a step, and in all
+_NEARLY = 0.1  # the rms change of the log optics in a step
 
 
 def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = None) -> OpticalFit:
@@ -43,7 +43,7 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     known = physics.near_variance
     noise = excitation_noise(measured, physics.distances, known, 0.1, dark)
     noise = replace(noise, shared=lambda _: physics.shared_variance)
-    fit, stated_body, retraced = None, optical.perturbation, earlier.retraced if earlier else None
+    fit, retraced = None, earlier.retraced if earlier else None
     # Only photons that we traced can be traced again, and once serves all fits of a scan.
     may_retrace = physics.factors.excitation._noise is not None and retraced is None
 
@@ -68,8 +68,7 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
         moved = max(optical.moved_from(before), abs(after.skin - before.skin))
         if may_retrace and (moved < _NEARLY or steps == _MOST_STEPS // 2):
             may_retrace = False
-            if optical.moved_from(stated_body) > _LARGE_CHANGE:
-                retraced = ratio_error(scan, optical.fields, fit)
+            if retraced := retrace(scan, optical, fit):
                 optical = _started(model, optical)  # the steps now have another goal
                 continue
         if moved < _SETTLED and (steps > 1 or not uncertain.optics):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -9,7 +10,7 @@ from scipy import ndimage
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.fem.nodes import Field, Nodes
 from mcfmt.inference import priors
-from mcfmt.inference.bumps import bumps
+from mcfmt.inference.bumps import Bumps
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels, Volume
 
@@ -17,13 +18,15 @@ UNEVEN, ORGANS = "uneven optics", "organs' places"
 _MOST_INSIDE = 150  # bumps of the finest scale
 _BROAD = 2.2  # times the fine scale, for the other half of a field's variance
 _FALLS = {UNEVEN: priors.UNEVEN_DETAIL, ORGANS: priors.ORGANS_DETAIL}
+_MAPS = {UNEVEN: 2, ORGANS: 3}  # of μa and μs′, and along each axis
+_SIZES = np.array([[1], [priors.UNEVEN_SCATTERING]])
 _REACH = 0.42  # the least height in the body of a bump that is kept
 _BLUR = 0.6  # mm, of a border whose slope is taken
 _CLEAR, _LEAST_ROOT = 1e-3, 0.25  # in 1/mm; of a factor on the optics
 
 
 class Modes:
-    """`kinds` has the numbers of the modes of each kind.
+    """`kinds` has the numbers of the modes of each kind, and `is_organ` the tissues that move.
 
     With standard normal weights, those of `UNEVEN` vary log μa by one within each tissue, and those
     of `ORGANS` move the soft tissues by 1 mm along each axis.
@@ -38,34 +41,34 @@ class Modes:
         fixed: Sequence[int] = (),
     ) -> None:
         self._nodes, self._volume, self._labels = nodes, volume, np.array(labels)
-        self._is_soft = ~np.isin(labels, fixed)
+        self._is_soft, self.is_organ = ~np.isin(labels, fixed), np.zeros(len(labels), bool)
         spacing = nodes.grid.voxel * (nodes.shares.sum() / _MOST_INSIDE) ** (1 / 3)
-        spacing, counts = max(spacing, priors.UNEVEN_LENGTH), {}
+        spacing, shares = max(spacing, priors.UNEVEN_LENGTH), nodes.shares
         self._spacings = {UNEVEN: spacing, ORGANS: max(priors.ORGANS_LENGTH, spacing)}
-        self._uneven = np.zeros((2, len(nodes.numbers), 0), "f4")
+        self._bumps: dict[str, list[Bumps]] = {}
         if uncertain.uneven:
-            self._uneven = self._within_tissues(spacing)
-            counts[UNEVEN] = self._uneven.shape[2]
+            self._bumps[UNEVEN] = self._two_scales(UNEVEN, shares.sum(axis=0))
+            # A tissue's mean has a parameter of its own.
+            self._means = shares / shares.sum(axis=1, keepdims=True)
+            self._portions = (shares / shares.sum(axis=0)).astype("f4")
+            self._offsets = self._sums(UNEVEN, self._means.T[None], np.ones_like(shares[:1]))
         if uncertain.organs and self._is_soft.sum() > 1:
-            organs = np.argsort(nodes.shares.sum(axis=1) * self._is_soft)[-self._is_soft.sum() : -1]
-            near = nodes.shares[organs].sum(axis=0)
-            self._moves = np.hstack(self._scales(self._spacings[ORGANS], near)) / 2**0.5
-            counts[ORGANS] = 3 * self._moves.shape[1]
-        ends = np.cumsum([0, *counts.values()])
-        self.kinds = dict(zip(counts, map(slice, ends, ends[1:]), strict=True))
+            organs = np.argsort(shares.sum(axis=1) * self._is_soft)[-self._is_soft.sum() : -1]
+            self.is_organ[organs] = True
+            self._bumps[ORGANS] = self._two_scales(ORGANS, shares[organs].sum(axis=0))
+        ends = np.cumsum([0, *(_MAPS[k] * sum(map(len, own)) for k, own in self._bumps.items())])
+        self.kinds = dict(zip(self._bumps, map(slice, ends, ends[1:]), strict=True))
 
     def field(self, logs: Floats, weights: Floats) -> Field:
         """With each tissue's log μa and log μs′ changed by `logs`."""
-        modes, labels = self._uneven, self._volume.labels
+        labels, gradients = self._volume.labels, None
         # Attenuation is nearly linear in the roots of the optics, so the modes add to those.
-        roots = 1 + modes @ weights[: modes.shape[2]].astype("f4") / 2
+        roots = (1 + self.uneven(weights) / 2).clip(_LEAST_ROOT)
         if ORGANS in self.kinds:
-            labels = self._moved(self._moves @ weights[self.kinds[ORGANS]].reshape(3, -1).T)
-            moves = [self.by_moves(each, labels) for each in self._by_tissue(logs)]
-            modes = np.concatenate([modes, moves], axis=2)
-        return Field(
-            labels, 2 * np.log(roots.clip(_LEAST_ROOT)), modes, weights, self._uneven.shape[2]
-        )
+            labels = self._moved(self.moves(weights).T)
+            gradients = np.array([self.gradient(each, labels) for each in self._by_tissue(logs)])
+        uneven = self.kinds.get(UNEVEN, slice(0)).stop
+        return Field(labels, 2 * np.log(roots), _Basis(self, gradients), weights, uneven)
 
     def _by_tissue(self, logs: Floats) -> Floats:
         """[2, tissue]: log μa and log (μa + μs′)."""
@@ -76,7 +79,7 @@ class Modes:
     def of_detail(self, slopes: Floats, logs: Floats, labels: Labels) -> dict[str, float]:
         """For each kind, the deviation that one further, finer scale of its field would give to a
         value with these `slopes` [2, node]."""
-        maps = {UNEVEN: slopes * [[1], [priors.UNEVEN_SCATTERING]]}
+        maps = {UNEVEN: slopes * _SIZES}
         if ORGANS in self.kinds:
             each = zip(slopes, self._by_tissue(logs), strict=True)
             maps[ORGANS] = np.sum([own * self.gradient(x, labels) for own, x in each], axis=0)
@@ -89,10 +92,6 @@ class Modes:
                 sums = ndimage.convolve1d(sums, bell / np.linalg.norm(bell), axis, mode="constant")
             deviations[kind] = float(np.linalg.norm(sums)) / (2 * _BROAD ** _FALLS[kind]) ** 0.5
         return deviations
-
-    def by_moves(self, values: Floats, labels: Labels) -> Floats:
-        """[node, mode]: how those of `ORGANS` change a map that has these values by tissue."""
-        return np.hstack([-each[:, None] * self._moves for each in self.gradient(values, labels)])
 
     def gradient(self, values: Floats, labels: Labels) -> Floats:
         """[axis, node]: of such a map, across the borders between soft tissues."""
@@ -127,23 +126,58 @@ class Modes:
         labels[stated > 0] = ndimage.map_coordinates(self._soft, places.T, order=0, mode="nearest")
         return np.where(self._soft == stated, labels, stated)
 
-    def _scales(self, spacing: float, shares: Floats) -> list[Floats]:
-        """[node, bump]: the fine and the broad bumps that reach the nodes with these shares."""
-        nodes = self._nodes
-        inside = nodes.on_grid(shares) > 0.25
-        return [
-            np.array([bump[nodes.cubes] for bump in bumps(nodes.grid, inside, each, _REACH)], "f4")
-            .reshape(-1, len(shares))
-            .T
-            for each in (spacing, _BROAD * spacing)
-        ]
+    def uneven(self, weights: Floats) -> Floats:
+        """[2, node]: the change of the log optics by all modes' `weights`, but for the moves."""
+        if UNEVEN not in self.kinds:
+            return np.zeros((2, len(self._nodes.numbers)))
+        maps = self._maps(UNEVEN, weights)
+        return (maps - maps @ self._means.T @ self._portions) * _SIZES
 
-    def _within_tissues(self, spacing: float) -> Floats:
-        shares = self._nodes.shares.astype("f4")
-        both = np.hstack(self._scales(spacing, shares.sum(axis=0))) / 2**0.5
-        none = np.zeros_like(both)
-        modes = np.array([np.hstack([both, none]), np.hstack([none, both])])
-        modes[1] *= priors.UNEVEN_SCATTERING
-        # A tissue's mean has a parameter of its own.
-        means = shares / shares.sum(axis=1, keepdims=True) @ modes
-        return modes - (shares / shares.sum(axis=0)).T @ means
+    def moves(self, weights: Floats) -> Floats:
+        """[axis, node], in mm."""
+        return self._maps(ORGANS, weights)
+
+    def by_uneven(self, values: Floats) -> Floats:
+        """[mode, k]: the sums of those of `UNEVEN` with `values` [2, node, k]."""
+        ones = np.ones((1, values.shape[1]), "f4")
+        sums = [self._sums(UNEVEN, each[None], ones) for each in values]
+        return np.vstack((sums - self._offsets @ (self._portions @ values)) * _SIZES[:, None])
+
+    def by_moves(self, gradients: Floats, values: Floats) -> Floats:
+        """[mode, k]: how those of `ORGANS` change the sums of `values` [map, node, k] with maps
+        that have these `gradients` [map, axis, node]."""
+        return -np.vstack([self._sums(ORGANS, values, gradients[:, axis]) for axis in range(3)])
+
+    def _two_scales(self, kind: str, shares: Floats) -> list[Bumps]:
+        """The fine and the broad bumps that reach the nodes with these shares."""
+        nodes, spacing = self._nodes, self._spacings[kind]
+        given = nodes.grid, nodes.numbers, nodes.on_grid(shares) > 0.25
+        return [Bumps(*given, spacing * each, _REACH) for each in (1, _BROAD)]
+
+    def _maps(self, kind: str, weights: Floats) -> Floats:
+        (fine, broad), each = self._bumps[kind], np.split(weights[self.kinds[kind]], _MAPS[kind])
+        maps = [fine.field(own[: len(fine)]) + broad.field(own[len(fine) :]) for own in each]
+        return np.array(maps) / 2**0.5
+
+    def _sums(self, kind: str, values: Floats, factors: Floats) -> Floats:
+        return np.vstack([bumps.sums(values, factors) for bumps in self._bumps[kind]]) / 2**0.5
+
+
+class _Basis(NamedTuple):
+    """The `modes`, in a body whose log optics have these `gradients` [2, axis, node] if organs
+    may move."""
+
+    modes: Modes
+    gradients: Floats | None
+
+    def combined(self, weights: Floats) -> Floats:
+        change = self.modes.uneven(weights)
+        if self.gradients is None:
+            return change
+        return change - np.sum(self.gradients * self.modes.moves(weights), axis=1)
+
+    def sums(self, values: Floats) -> Floats:
+        parts = [self.modes.by_uneven(values)] if UNEVEN in self.modes.kinds else []
+        if self.gradients is not None:
+            parts.append(self.modes.by_moves(self.gradients, values))
+        return np.vstack(parts)

@@ -234,6 +234,8 @@ MODEL_ERROR = _measured("error of the model", 0.02, "relative",
     "Voxels, bins and g scale all rows alike. Against finer voxels and another g.")
 RATIO_ERROR = _measured("diffusion's ratios", 0.09, "of the change that they make",
     "Against photons that were traced in the changed body. Also between bands.")
-SCATTERING_ERROR = _tuned("μs′ from steady light", 0.3, "of its fitted change",
-    "Under 1% in the ratios passes for that much. Against the truth in five simulated bodies.")
+SCATTERING_TOLD = _measured("μs′ from steady light", 0.5, "of diffusion's slope",
+    "What photons answer to a change at the same μa·μs′, in a mouse's liver. Elsewhere it is more.")
+ORGAN_SCATTERING = _tuned("μs′ of an organ whose place is fitted", 0.13, "log",
+    "It shows only at the organ's border. What the fit leaves unexplained in ten simulated mice.")
 # fmt: on

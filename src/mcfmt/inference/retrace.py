@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mcfmt.data.fitted_optics import TracedBody
+from mcfmt.digest import digest_of
 from mcfmt.inference.effects.optics import OPTICS
 from mcfmt.inference.linear import Covariance, Fit, Term
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import Retraced
+from mcfmt.inference.state import OpticalFit, Retraced
 from mcfmt.scene.medium import Medium
+from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import LARGEST_LABEL, Volume
 from mcfmt.transport.simulate import monte_carlo
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _PHOTONS, _FEWEST = 3_000_000, 5_000  # for all sources, and for each
+_LARGE_CHANGE = 0.2  # rms, of the log optics
 _FINEST = 0.1  # the step between levels of the log optics
 
 
@@ -46,15 +50,31 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
 
 
-def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Retraced:
-    """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
+def retrace(scan: Scan, optical: OpticalFit, fit: Fit) -> Retraced | None:
+    """None if the body is still near the stated one. An earlier scan's photons serve if it is near
+    the body in which they were traced."""
+    physics, optics, earlier = scan.physics, optical.optics, scan.traced
+    setting = digest_of(scan.volume, physics.optodes, list(scan.modes.kinds), scan.fixed)
+    if optical.moved_from(_body(scan, 0 * optics).perturbation) <= _LARGE_CHANGE:
+        return None
+    if earlier and earlier.setting == setting:
+        body = _body(scan, earlier.optics)
+        # Diffusion errs alike in bodies that differ only in their unevenness.
+        if optical.moved_from(body.perturbation, even=True) <= _LARGE_CHANGE:
+            return _ratio_error(scan, body, earlier, fit)
+    body = _body(scan, optics)
+    return _ratio_error(scan, body, TracedBody(setting, optics, _collected(scan, body)), fit)
 
-    It is smoothed by regression on the distance, the optodes, and the slopes by the optics. What
-    tells μs′ from μa is too fine for that, so it also keeps all that this `fit` of the measured
-    excitation would take for the tissues' optics.
-    """
-    physics, (sources, detectors) = scan.physics, scan.physics.optodes
-    body = fields.perturbed(shifts=physics.response.none.shifts, skin=0.0, absorption=None)
+
+def _body(scan: Scan, optics: Floats) -> "Fields":
+    tissues, weights = np.split(optics, [2 * len(scan.labels)])
+    logs = tissues.reshape(-1, 2)
+    field = scan.modes.field(logs, weights) if weights.size else None
+    return scan.physics.response.stated.perturbed(optics=np.stack([logs, logs]), field=field)
+
+
+def _collected(scan: Scan, body: "Fields") -> Floats:
+    sources, detectors = scan.physics.optodes
     greens = monte_carlo(
         fitted_volume(scan, body),
         sources,
@@ -67,11 +87,25 @@ def ratio_error(scan: Scan, fields: "Fields", fit: Fit) -> Retraced:
         threads=1,
     )
     assert greens.collected is not None
+    return greens.collected
+
+
+def _ratio_error(scan: Scan, body: "Fields", photons: TracedBody, fit: Fit) -> Retraced:
+    """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
+
+    It is smoothed by regression on the distance, the optodes, and the slopes by the optics. What
+    tells μs′ from μa is too fine for that, so it also keeps all that the terms of this `fit` of the
+    measured excitation would take up.
+    """
+    physics, slopes = scan.physics, fit.terms[OPTICS].columns
     carried = physics.excitation * body.excitation_ratio()[physics.pairs]
-    traced, slopes = greens.collected[physics.pairs], fit.terms[OPTICS].columns
+    traced = photons.collected[physics.pairs]
     # The search by evidence starts wide, since it grows too slowly to reach a large error.
     smooth, variance, is_apart = physics.trend.fit(traced, carried, {OPTICS: Term(slopes, 1.0, 0)})
-    rest = np.divide(traced, carried * np.exp(smooth), out=np.ones(len(traced)), where=~is_apart)
-    weights = Covariance(fit.terms, fit.noise.inflated + variance).solve(slopes)
-    noise = np.linalg.qr(np.sqrt(variance)[:, None] * weights).R.T
-    return Retraced(smooth + slopes @ ((rest - 1) @ weights), Term(slopes @ noise, 1.0))
+    rest = (
+        np.divide(traced, carried * np.exp(smooth), out=np.ones(len(traced)), where=~is_apart) - 1
+    )
+    errors = Covariance(fit.terms, fit.noise.inflated + variance)
+    noise = np.linalg.qr(np.sqrt(variance)[:, None] * errors.solve(slopes)).R.T
+    kept = rest - errors.variance * errors.solve(rest)
+    return Retraced(photons, smooth + kept, Term(slopes @ noise, 1.0))

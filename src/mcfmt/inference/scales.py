@@ -41,7 +41,7 @@ def of_terms(fit: ScanFit, count: int) -> dict[str, Floats]:
 def given_dye(fit: ScanFit, sums: Sequence[Mapping[str, Floats]]) -> tuple[Floats, Floats]:
     """The means [draw, sum] and the covariance of sums of coefficients, given each draw's lumps.
 
-    Each of `sums` has the weights [sum, coefficient] of some terms that no other has.
+    Each of `sums` has the weights [sum, coefficient] of some terms.
     """
     errors = fit.errors if fit.draws else fit.linear.covariance
     weights = block_diag(*(np.hstack(list(each.values())) for each in sums))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcfmt.data.emission import Emission
+from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import Measurements
 from mcfmt.data.noise import Noise
@@ -111,7 +112,8 @@ class Scan:
     `masks` are the regions, on the voxels of `volume`. Without `absorption`, the dye absorbs no
     more than the media say. `delays` are the excitation's, measured less modelled, in ns. `mixed`
     is the size of the light from which these data were unmixed, whose noise they have. The tissues
-    whose labels are `fixed` do not move. `seed` is that of photons that are traced again.
+    whose labels are `fixed` do not move. `seed` is that of photons that are traced again, and
+    `traced` has those of an earlier scan.
     """
 
     forward: ForwardModel
@@ -128,6 +130,7 @@ class Scan:
     mixed: Floats | None = None
     fixed: Sequence[int] = ()
     seed: int = 0
+    traced: TracedBody | None = None
 
     def __post_init__(self) -> None:
         uncertain = self.uncertain

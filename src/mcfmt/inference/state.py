@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.data.greens import Greens
 from mcfmt.inference import priors
 from mcfmt.inference.dye.cells import Cells
@@ -29,8 +30,10 @@ _RELINEARISE = 0.15  # the rms change of the log optics
 
 
 class Retraced(NamedTuple):
-    """Each row's log `error` of diffusion's ratio, and the photons' `noise` that is left in it."""
+    """In this `body`: each row's log `error` of diffusion's ratio, and the photons'
+    `noise` that is left in it."""
 
+    body: TracedBody
     error: Floats
     noise: Term
 
@@ -85,7 +88,7 @@ class OpticalFit:
         """[2, node]: that of the log optics by these changes of the `optics`, to first order."""
         shares, field = self.fields.shares, self.perturbation.field
         change = tissues.T @ shares / shares.sum(axis=0)
-        return change + field.modes @ weights.astype("f4") if field else change
+        return change + field.modes.combined(weights) if field else change
 
     def moved_from(self, before: "Perturbation", *, even: bool = False) -> float:
         """The rms change of the log optics over the body; if `even`, but for their unevenness."""

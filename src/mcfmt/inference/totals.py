@@ -14,6 +14,7 @@ from mcfmt.inference import priors
 from mcfmt.inference.dye.cells import Cells
 from mcfmt.inference.dye.sampler import LumpDraws
 from mcfmt.inference.effects.background import MAIN_LEVEL
+from mcfmt.inference.effects.optics import OPTICS, Optics
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.scales import given_dye
 from mcfmt.inference.scan import Scan
@@ -96,6 +97,17 @@ def shares_inside(
     return np.transpose(found)
 
 
+def _moved_into(fit: ScanFit, region: Region) -> dict[str, Floats]:
+    """As `Background.dye_in`, for the organs' places. A region of whole tissues moves with them."""
+    if not (optics := fit.model.find(Optics)):
+        return {}
+    mask, levels, within = region.cells.mask, fit.levels, region.cells.in_bins
+    if is_whole(mask, fit.labels):
+        levels = levels * np.isin(fit.scan.labels, fit.labels[mask])
+        within = fit.forward.tissue.ravel()
+    return {OPTICS: optics.moved_dye(fit, levels, within)}
+
+
 def backgrounds(
     fit: ScanFit,
     regions: Sequence[Region],
@@ -109,7 +121,7 @@ def backgrounds(
     """
     if not (fit.background and fit.scan.uncertain.background):
         return np.zeros((count, len(regions))), np.zeros(count)
-    each = [fit.background.dye_in(fit, region) for region in regions]
+    each = [fit.background.dye_in(fit, region) | _moved_into(fit, region) for region in regions]
     main = {name: 0 * own + (name == MAIN_LEVEL) for name, own in each[0].items()}
     wanted = {name: np.array([own[name] for own in (*each, main)]) for name in main}
     known = [{name: np.asarray(fit.errors.terms[name].scales)} for name in scales]

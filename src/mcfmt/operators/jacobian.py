@@ -99,6 +99,12 @@ class Jacobian(ForwardModel):
         used = _used(inside.any(axis=1))
         return (self._detectors[:, used] @ inside[used])[self._detector_of]
 
+    def _dense(self, rows: slice) -> Floats:
+        products = self._sources[self._source_of[rows]] * self._detectors[self._detector_of[rows]]
+        dense = np.zeros((self.grid.size, len(products)), products.dtype)
+        dense[self._columns] = products.T
+        return dense
+
     def _rmatvec(self, data: np.ndarray) -> np.ndarray:
         image = np.zeros(self.grid.size, np.result_type(self.dtype, data))
         if self._bands:

@@ -2,10 +2,11 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from mcfmt.data.rows import Row
@@ -32,6 +33,15 @@ class ForwardModel(LinearOperator, ABC):
         while some := list(itertools.islice(rest, _AT_ONCE)):
             found.append(self.matmat(np.transpose(some)))
         return np.hstack(found)
+
+    def _of_sums(self, sums: Callable[[Floats], Floats]) -> Floats:
+        """[row, image], for images whose `sums` take rows [bin, row] to [image, row]."""
+        starts = range(0, self.shape[0], _AT_ONCE)
+        return np.hstack([sums(self._dense(slice(k, k + _AT_ONCE))) for k in starts]).T
+
+    def _dense(self, rows: slice) -> Floats:
+        """[bin, row]."""
+        return self.rmatmat(sparse.eye_array(self.shape[0], format="csc")[:, rows].toarray())
 
     @abstractmethod
     def _for_rows(self, rows: Sequence[Row]) -> "ForwardModel":

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from mcfmt.data.emission import Emission
+from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.data.noise import Noise
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.inference.priors import NOISE_OF_A_PATCH
@@ -46,6 +47,7 @@ class Method:
     rehearsed: bool = False
     luciferase: Emission | None = None
     excitation: float | None = None  # its wavelength
+    traced: TracedBody | None = None  # by the study whose photons this one reuses
 
     def keywords(self, anatomy: Anatomy, optodes: Optodes) -> dict[str, Any]:
         """Those of `posed` that pose the problem."""
@@ -62,4 +64,5 @@ class Method:
             "noise": assumed(self.noise, self.pooled),
             "seed": self.seed,
             "luciferase": self.luciferase,
+            "traced": self.traced,
         }

@@ -6,6 +6,7 @@ Each function takes the plan of the job's case, or of the whole study, and wildc
 from dataclasses import replace
 from itertools import product
 from math import hypot
+from pathlib import Path
 from typing import Any
 
 from mcfmt.analysis.checks import Check
@@ -13,10 +14,12 @@ from mcfmt.analysis.checks.geometry import check_geometry
 from mcfmt.analysis.groups import Design
 from mcfmt.analysis.scores import Target
 from mcfmt.analysis.surface_flux import surface_flux
+from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import MOST_MOVE, MOST_SHIFT, Uncertain
 from mcfmt.io.formats.calibration import read_scale
 from mcfmt.io.formats.volumes import files_of_image
+from mcfmt.io.store.optics import read_optics
 from mcfmt.jobs.settings import InputFile
 from mcfmt.pipeline import quantifying
 from mcfmt.pipeline.drawing import Backdrop
@@ -95,7 +98,15 @@ def fitting(plan: Plan, method: str) -> Method:
         rehearsed=plan.is_simulated,
         luciferase=plan.emission,
         excitation=presets.settled(study.wavelengths, study.dye).excitation,
+        traced=_traced_before(plan, method),
     )
+
+
+def _traced_before(plan: Plan, method: str) -> TracedBody | None:
+    if not plan.study.reuse:
+        return None
+    path = Path("results", plan.study.reuse, plan.cases[0], method, "optics.h5")
+    return read_optics(path).traced if path.is_file() else None
 
 
 def reference_fitting(plan: Plan, method: str) -> Method:

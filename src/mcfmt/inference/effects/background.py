@@ -1,12 +1,10 @@
 """Dye and autofluorescence throughout the body: a level for each tissue, and a field around it."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import erfcx
 
 from mcfmt.inference import priors
-from mcfmt.inference.bumps import bumps
+from mcfmt.inference.bumps import Bumps
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
 from mcfmt.inference.modes import ORGANS
@@ -16,7 +14,7 @@ from mcfmt.scene.vectors import Floats
 
 LEVELS = MAIN_LEVEL, OTHER_LEVELS = "main level", "other levels"
 FIELDS = FINE_FIELD, BROAD_FIELD = "fine field", "broad field"
-_SPACINGS = {FINE_FIELD: 1, BROAD_FIELD: 2.2}  # of their bumps, over the finest
+_SPACINGS = 1, 2.2  # of their bumps, over the finest
 _BUMPS_INSIDE = 250
 # A tissue that has less than this share outside the regions cannot show its own level.
 _LEAST_OUTSIDE = 0.25
@@ -44,7 +42,11 @@ class Background(Effect):
         self.main, self._widths = 0, np.zeros(len(labels))
         self._made_for: tuple[object, Floats] = None, np.zeros(0)
         self._is_difference = scan.data.baseline is not None or scan.mixed is not None
-        self._bump_shares: dict[str, Floats] = {}
+        grid, tissue = scan.forward.grid, scan.forward.tissue
+        finest = (tissue.sum() / _BUMPS_INSIDE) ** (1 / 3)
+        bins = np.arange(grid.size)
+        self._bumps = [Bumps(grid, bins, tissue > 0, each * finest) for each in _SPACINGS]
+        self._bump_shares: list[Floats] = []
 
     def levels(self, fit: Fit) -> tuple[Floats, Floats]:
         """Each tissue's yield, and its standard error."""
@@ -78,21 +80,18 @@ class Background(Effect):
         if plain is not self._made_for[0] or not _is_near(self._made_for[1], envelope):
             self._made_for = plain, envelope
             whole = np.maximum(forward.model @ np.ones(len(envelope)), 1e-300)
-            self._bump_shares = {
-                name: forward.model._of_each(envelope * x for x in self._bumps(spacing)).T / whole
-                for name, spacing in _SPACINGS.items()
-            }
+            lights = forward.model._of_sums(lambda rows: np.vstack(self._in_bumps(rows)))
+            self._bump_shares = np.vsplit(lights.T / whole, [len(self._bumps[0])])
         least = priors.LEAST_UNEVEN * main * state.is_fitted
-        for name, light in self._bump_shares.items():
+        for name, light in zip(FIELDS, self._bump_shares, strict=True):
             terms[name] = Term((even * light).T, priors.UNEVEN * main, least=least)
         return terms
 
     def dye_in(self, state: State, region: Region) -> dict[str, Floats]:
         """For each term, the dye that a unit of each coefficient puts into the region."""
         volumes = state.tissues_in(region).sum(axis=1)
-        dye = self._made_for[1] * region.cells.in_bins
-        fields = {k: np.array([dye @ x for x in self._bumps(own)]) for k, own in _SPACINGS.items()}
-        return fields | {
+        fields = map(np.ravel, self._in_bumps(region.cells.in_bins[:, None]))
+        return dict(zip(FIELDS, fields, strict=True)) | {
             MAIN_LEVEL: volumes.sum(keepdims=True),
             OTHER_LEVELS: volumes * self._widths,
         }
@@ -117,10 +116,9 @@ class Background(Effect):
         borders = scan.physics.response.node_means @ slopes * scan.uncertain.organs
         return np.hypot(envelope, borders / priors.UNEVEN)
 
-    def _bumps(self, coarseness: float) -> Iterator[Floats]:
-        grid, tissue = self.scan.forward.grid, self.scan.forward.tissue
-        spacing = coarseness * (tissue.sum() / _BUMPS_INSIDE) ** (1 / 3)
-        return map(np.ravel, bumps(grid, tissue > 0, spacing))
+    def _in_bumps(self, weights: Floats) -> list[Floats]:
+        """For each field, [bump, k]: the sums of each bump's dye with `weights` [bin, k]."""
+        return [bumps.sums(weights[None], self._made_for[1][None]) for bumps in self._bumps]
 
 
 def positive_prior(value: float, error: float, vague: float) -> tuple[float, float]:

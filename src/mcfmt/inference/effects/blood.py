@@ -62,4 +62,5 @@ def fitted_optics(state: State, effect: Optics, wavelength: float | None) -> Fit
         body=digest_of(scan.volume.labels, scan.volume.grid),
         kinds=tuple(scan.modes.kinds),
         cell=scan.physics.response.nodes.grid.voxel,
+        traced=retraced.body if (retraced := state.optical.retraced) else None,
     )

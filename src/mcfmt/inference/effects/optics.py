@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from mcfmt.inference import priors
-from mcfmt.inference.data_slopes import DataSlopes, between_bands, scattering_error
+from mcfmt.inference.data_slopes import DataSlopes, between_bands, scattering_errors
 from mcfmt.inference.delays import prior_of_optics
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
@@ -20,7 +20,7 @@ from mcfmt.scene.vectors import Floats
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
-OPTICS = "optics"
+OPTICS, _DETAIL = "optics", "optics' detail"
 _LONGEST_STEP, _SETTLED = 0.5, 0.08  # in log μ; a field may step three times as far
 _LEAST_SEEN = 0.02  # variance over the noise's, below which the data do not see a direction
 
@@ -31,7 +31,7 @@ class Optics(Effect):
 
     name = "optics"
     in_excitation = "slopes · Δlog(μa, μs′), Δ = each tissue's + uneven field + organs' moves"
-    in_data = "Σ light · (slopes − a lump's mean slopes) · error of Δ"
+    in_data = "Σ light · (slopes − a lump's mean slopes) · (error of Δ + detail)"
     in_scale = f"the lump's mean slopes · (error of Δ + {priors.RATIO_ERROR:.0%} of Δ), detail"
 
     @staticmethod
@@ -109,7 +109,12 @@ class Optics(Effect):
         moves = (optical.root, optical.optics - optical.mean), (self._bands, _apart(optical))
         mean = -np.concatenate([solve_triangular(*each, lower=True) for each in moves])
         axes = self._axes = _seen(columns / np.sqrt(state.noise.inflated)[:, None], scales, mean)
-        return {OPTICS: Term(columns @ axes, 1.0, mean=mean @ axes, scales=scales @ axes)}
+        terms = {OPTICS: Term(columns @ axes, 1.0, mean=mean @ axes, scales=scales @ axes)}
+        if self.scan.has_excitation and self._kinds and not slopes.is_rough:
+            # Without it, what no bump resolves would be taken for other optics, or for dye.
+            shared = slice(len(optical.root))
+            terms[_DETAIL] = Term(columns[:, shared] @ axes[shared], 1.0, least=0)
+        return terms
 
     def region_errors(self, state: State) -> Floats:
         """Diffusion's ratios err by a share of each change that they make in a region's light. That
@@ -123,6 +128,18 @@ class Optics(Effect):
             for each in state.regions
         ]
         return np.hstack([ratios, np.diag(details)])
+
+    def moved_dye(self, state: State, levels: Floats, within: Floats) -> Floats:
+        """What a unit of each coefficient of the data's term adds `within` these mm³ of each bin,
+        by moving tissues that have these `levels`."""
+        modes, root = self.scan.modes, self._root_in(state.optical)
+        if ORGANS not in self._kinds:
+            return np.zeros(root.shape[1])
+        at_nodes = within @ self.scan.physics.response.node_means
+        by_moves = modes.by_moves(
+            modes.gradient(levels, state.labels)[None], at_nodes[None, :, None]
+        )
+        return by_moves[:, 0] @ root[2 * len(levels) :][self._kinds[ORGANS]]
 
     def _root_in(self, optical: OpticalFit) -> Floats:
         """From the coefficients of the data's term to the `optics`."""
@@ -164,9 +181,8 @@ class Optics(Effect):
         root = self._root_in(state.optical)[: len(variances)]
         after = state.linear.covariance.posterior(OPTICS)
         learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
-        changes = self.corrected(state)[: len(variances)].reshape(-1, 2)
-        further = scattering_error(self.scan) * changes[:, 1].repeat(2)  # μa makes up for it
-        return np.sqrt(np.maximum(variances - learnt, 0) + further**2)
+        further = np.sum(scattering_errors(state, self.corrected(state)) ** 2, axis=1)
+        return np.sqrt(np.maximum(variances - learnt, 0) + further.repeat(2))
 
 
 def _apart(optical: OpticalFit) -> Floats:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mcfmt.data.fitted_optics import FittedOptics
+from mcfmt.data.fitted_optics import FittedOptics, TracedBody
 from mcfmt.io.store.hdf5 import attributes, get, get_names, put, put_names, reading, writing
 
 
@@ -16,15 +16,23 @@ def write_optics(path: str | Path, optics: FittedOptics, **extra: Any) -> None:
         file.attrs.update(
             wavelength_nm=optics.wavelength or 0, body=optics.body, cell_mm=optics.cell
         )
+        if traced := optics.traced:
+            put(file, "traced/optics", traced.optics, "1")
+            put(file, "traced/collected", traced.collected, "1")
+            file["traced"].attrs["setting"] = traced.setting
 
 
 def read_optics(path: str | Path) -> FittedOptics:
     with reading(path, "optics") as file:
-        facts = attributes(file)
+        facts, traced = attributes(file), None
+        if "traced" in file:
+            arrays = get(file, "traced/optics"), get(file, "traced/collected")
+            traced = TracedBody(file["traced"].attrs["setting"], *arrays)
         return FittedOptics(
             **{name: get(file, name).astype(float) for name in ("mean", "root", "stated")},
             wavelength=facts["wavelength_nm"] or None,
             body=facts["body"],
             kinds=get_names(file, "kinds"),
             cell=facts["cell_mm"],
+            traced=traced,
         )
