@@ -1,13 +1,10 @@
 """How well the workflow measures lesions and organs in simulated mice, from CT and wavelengths.
 
-It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 100.
+It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 200.
 """
 
 import argparse
-import csv
 import json
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +14,7 @@ import yaml
 from animal_scans import ORGANS, SCANS, study_of, write_animal
 from animals import LABEL
 from coverage_of_amounts import summary
-from many_bodies import parser_for, rows_of_all
+from many_bodies import amounts_of, parser_for, rows_of_all
 from scipy import ndimage
 
 from mcfmt.io.store import kinds
@@ -49,32 +46,24 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
     for scan in SCANS[: options.scans]:
         study = study_of(scan, truth[scan]["regions"])
         study["amounts"] |= {name: {"tissues": [name]} for name in ORGANS}  # they add no lump
-        (folder / f"{scan}_organs.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-        command = ["run", f"{scan}_organs.yaml", "--cores", "1", "--until", "amount_tables"]
-        done = subprocess.run(
-            [sys.executable, "-m", "mcfmt", *command], cwd=folder, capture_output=True, check=False
-        )
-        if done.returncode:
-            sys.exit(f"{folder}: {done.stderr.decode()}")
-        with (folder / "results" / scan / "tables/amounts.csv").open(encoding="utf-8-sig") as table:
-            for row in csv.DictReader(table):
-                if (name := row["region"]) in ORGANS:
-                    true, kind = truth[scan]["totals"][name], f"{name}, {scan}"
-                    row.update(amount=row["total"], low=row["total_low"], high=row["total_high"])
-                else:
-                    true = truth[scan]["regions"][name]["amount"]
-                    kind = scan if true else "empty"
-                rows.append(
-                    {"seed": seed, "scan": scan, "kind": kind, "true": true}
-                    | {key: float(row[key]) for key in ("amount", "low", "high", "sampler_error")}
-                    | {"verdict": row["verdict"]}
-                )
+        (path := folder / f"{scan}_organs.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+        for row in amounts_of(path, scan):
+            columns = ("amount", "low", "high")
+            if (name := row["region"]) in ORGANS:
+                true, kind = truth[scan]["totals"][name], f"{name}, {scan}"
+                columns = ("total", "total_low", "total_high")
+            else:
+                true = truth[scan]["regions"][name]["amount"]
+                kind = scan if true else "empty"
+            values = (float(row[key]) for key in columns)
+            found = seed, scan, kind, true, *values, row["verdict"], float(row["sampler_error"])
+            rows.append(dict(zip(COLUMNS, found, strict=True)))
     dice = dict(zip(DICE, _dice(folder), strict=True))
     return [row | dice for row in rows]
 
 
 def main() -> None:
-    parser = parser_for(__doc__, first=101, bodies=10, out="results/animals")
+    parser = parser_for(__doc__, first=201, bodies=10, out="results/animals")
     rows = rows_of_all(rows_of, (*COLUMNS, *DICE), parser.parse_args())
     together = [
         row | {"kind": "all lesions" if row["kind"] in SCANS else "all organs"}
