@@ -36,9 +36,9 @@ def fields():
     return modes, at, np.zeros(modes.kinds[ORGANS].stop)
 
 
-@pytest.mark.parametrize(("kind", "size", "allowed"), [(UNEVEN, 0.1, 0.05), (ORGANS, 0.6, 0.35)])
+@pytest.mark.parametrize(("kind", "size", "allowed"), [(UNEVEN, 0.1, 0.05), (ORGANS, 0.3, 0.3)])
 def test_the_slopes_by_a_field_match_differences(fields, kind, size, allowed):
-    """Organs move by whole voxels, so their differences are rough."""
+    """Organs are made of voxels, so their differences are rough."""
     modes, at, none = fields
     weights, image = none.copy(), 1.0 * slab.BEAD
     weights[modes.kinds[kind]] = np.random.default_rng(0).normal(0, size, len(none))[
@@ -75,6 +75,19 @@ def test_a_moved_organ_gives_the_light_of_a_body_that_has_it_there(fields):
     there = response_of(body(9)).stated.collected
     assert np.abs(np.log(at(0 * weights).collected / there)).max() > 0.2
     assert np.abs(np.log(at(weights).collected / there)).max() < 0.03
+
+
+def test_the_slopes_of_an_organs_volume_match_its_growth(fields):
+    modes, _, none = fields
+    own, nodes, weights = modes.kinds[ORGANS], modes._nodes, none.copy()
+    gradient = modes.gradient(np.array([0, 1]), body().labels)
+    slopes = modes.by_moves(gradient[None], nodes.shares.sum(axis=0)[None, :, None])[:, 0]
+    weights[own] = 1.2 * slopes / np.linalg.norm(slopes)
+    more, less = (
+        nodes.shares_of(modes.field(np.zeros((2, 2)), each).labels)[1].sum()
+        for each in (weights, -weights)
+    )
+    assert slopes @ weights[own] == pytest.approx((more - less) / 2, rel=0.25)
 
 
 def test_detail_changes_a_value_as_a_drawn_field_of_the_next_scale_does(fields):

@@ -92,7 +92,7 @@ def test_dye_that_shadows_itself_is_solved_for():
     # Both fits share the scan's errors, so their ratio is far surer than either.
     assert solved.amount > 1.1 * linear.amount
     assert solved.amount == pytest.approx(amount, rel=0.2)
-    assert deviations(solved, amount) < 3
+    assert solved.low < amount < solved.high
 
 
 @pytest.mark.parametrize(

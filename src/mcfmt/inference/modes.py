@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.linalg import circulant
 
 from mcfmt.data.uncertain import Uncertain
 from mcfmt.fem.nodes import Field, Nodes
@@ -21,6 +22,7 @@ _FALLS = {UNEVEN: priors.UNEVEN_DETAIL, ORGANS: priors.ORGANS_DETAIL}
 _MAPS = {UNEVEN: 2, ORGANS: 3}  # of μa and μs′, and along each axis
 _SIZES = np.array([[1], [priors.UNEVEN_SCATTERING]])
 _REACH = 0.42  # the least height in the body of a bump that is kept
+_DITHER = 1.22074 ** -np.arange(1.0, 4)  # multiples of these fill the unit cube evenly (Roberts)
 _BLUR = 0.6  # mm, of a border whose slope is taken
 _CLEAR, _LEAST_ROOT = 1e-3, 0.25  # in 1/mm; of a factor on the optics
 
@@ -121,7 +123,10 @@ class Modes:
         stated = self._volume.labels
         if not moves.any():
             return stated
-        places = np.argwhere(stated) - self._nodes.to_voxels @ moves / self._volume.grid.voxel
+        voxels = np.argwhere(stated)
+        # Rounded alike, all voxels of a border would stay until it has moved by half of one.
+        dither = voxels @ circulant(_DITHER) % 1 - 0.5
+        places = voxels + 0.99 * dither - self._nodes.to_voxels @ moves / self._volume.grid.voxel
         labels = stated.copy()
         labels[stated > 0] = ndimage.map_coordinates(self._soft, places.T, order=0, mode="nearest")
         return np.where(self._soft == stated, labels, stated)

@@ -236,6 +236,8 @@ RATIO_ERROR = _measured("diffusion's ratios", 0.09, "of the change that they mak
     "Against photons that were traced in the changed body. Also between bands.")
 SCATTERING_TOLD = _measured("μs′ from steady light", 0.5, "of diffusion's slope",
     "What photons answer to a change at the same μa·μs′, in a mouse's liver. Elsewhere it is more.")
+SHADOW_ERROR = _tuned("the dye's shadow on itself", 0.3, "of its logarithm",
+    "It rests on bins that are as large as the lump. Against photons in one dense bead.")
 ORGAN_SCATTERING = _tuned("μs′ of an organ whose place is fitted", 0.13, "log",
     "It shows only at the organ's border. What the fit leaves unexplained in ten simulated mice.")
 # fmt: on

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mcfmt.inference import priors
 from mcfmt.inference.effects import Effect
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import shadow_of_both, uncollided_shadow
@@ -16,7 +17,7 @@ class SelfAbsorption(Effect):
     """A known absorption goes into the body. One that is only typical widens the intervals."""
 
     name = "self-absorption"
-    in_scale = "N(0, shadow²), or once it is in A, its spread over the lumps' shapes"
+    in_scale = "N(0, shadow²), or once it is in A, its error and its spread over the shapes"
     _total = 0.0  # the amount whose absorption the body holds
 
     @staticmethod
@@ -57,7 +58,8 @@ class SelfAbsorption(Effect):
         return np.array([uncollided_shadow(bands * own, *given) for own in within])
 
     def scale_error(self, state: State) -> float:
-        """A small lump shadows itself more than a wide one, and the data barely tell its size."""
+        """A small lump shadows itself more than a wide one, and the data barely tell its size. The
+        shadow of a given lump errs too."""
         if state.optical.perturbation.absorption is None or not (draws := state.draws):
             return 0.0
         tissue, shadows = self.scan.forward.tissue, []
@@ -65,5 +67,6 @@ class SelfAbsorption(Effect):
             each = zip(state.regions, draws.amounts[k].clip(0), draws.shares, strict=True)
             image = np.sum([r.cells.image(a * shares[k], tissue) for r, a, shares in each], axis=0)
             shadows.append(self._shadow(image))
-        solved = self._shadow(state.lump_image())
-        return float(np.sqrt(np.mean(np.log((1 - np.array(shadows)) / (1 - solved)) ** 2)))
+        solved = np.log1p(-self._shadow(state.lump_image()))
+        of_shapes = np.mean((np.log1p(-np.array(shadows)) - solved) ** 2)
+        return float(np.sqrt(of_shapes + (priors.SHADOW_ERROR * solved) ** 2))
