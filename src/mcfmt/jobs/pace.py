@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import median
@@ -17,15 +17,23 @@ _USUAL, _TRUSTED = 1.0, 10.0
 
 
 class Cost(NamedTuple):
-    """A rule's jobs, and the modelled core-seconds of each. Photons `scale` with the threads."""
+    """A rule's jobs, and the modelled core-seconds of each.
+
+    Photons `scale` with the threads. A rule that runs `beside` others holds up only the report.
+    """
 
     jobs: int
     seconds: float
     scales: bool = False
+    beside: bool = False
 
 
 def wall_seconds(cost: Cost, cores: int) -> float:
     return cost.seconds * (cost.jobs / cores if cost.scales else math.ceil(cost.jobs / cores))
+
+
+def _side_by_side(seconds: Sequence[float], slots: int) -> float:
+    return max(sum(seconds) / slots, max(seconds, default=0))
 
 
 class History:
@@ -87,15 +95,15 @@ class Pace:
         return name in self._costs or bool(self._rules[name].took)
 
     def seconds_left(self) -> float:
-        """The rules are taken to run in turn, and each one's jobs side by side."""
-        now, left = time.monotonic(), 0.0
+        """The rules run in turn, but for those `beside` others, and each one's jobs at once."""
+        now, left, beside = time.monotonic(), 0.0, list[float]()
         # Photons may be stored already, so they say nothing of how busy the machine is.
         alike = [
             self._rules[n] for n, c in self._costs.items() if n in self._rules and not c.scales
         ]
         took = sum(sum(rule.took) for rule in alike)
         expected = sum(rule.expected * len(rule.took) for rule in alike)
-        for rule in self._rules.values():
+        for name, rule in self._rules.items():
             # A few short jobs say little of a long one.
             trusted = max(_TRUSTED, rule.expected)
             each = rule.expected * (took + trusted) / (expected + trusted)
@@ -103,9 +111,11 @@ class Pace:
             spent = [now - start for own, start in self._running.values() if own is rule]
             # A job that is overdue is given a third as long again.
             rests = [max(each - seconds, seconds / 3) for seconds in spent] + [each] * rule.waiting
-            slots = max(1, self._cores // rule.threads)
-            left += max(sum(rests) / slots, max(rests, default=0))
-        return left
+            if name not in self._costs or self._costs[name].beside:
+                beside += rests
+            else:
+                left += _side_by_side(rests, max(1, self._cores // rule.threads))
+        return left + _side_by_side(beside, self._cores)
 
     def remember(self) -> None:
         """For the next run's estimate. Photons are left out, since most runs find them stored."""

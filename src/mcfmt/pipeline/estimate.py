@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _PILOT = 2**14  # photons
 # Typical core-seconds on an AMD EPYC. Each run corrects them for its machine, in `History`.
 _START, _A_PROCESS, _A_JOB, _A_FUNCTION, _A_MESH_NODE_AND_OPTODE = 4, 1.5, 0.1, 0.04, 1e-6
-_FIGURES = {"figures": 4.0, "body_figure": 2.5, "absorption_figure": 2.0}
+_A_FIGURE, _FIGURES = 1.3, {"figures": 4, "body_figure": 4, "absorption_figure": 2}
 _A_FIT, _ITS_NODES, _ITS_PAIRS = 35, 14_000, 1500
 _FLOPS, _ITERATIONS, _PHOTONS = 4e10, 800, 1e5
 
@@ -63,20 +63,20 @@ def costs(plan: Plan, tracing: float | None = None) -> dict[str, Cost]:
     images, bodies = len(plan.cases) * len(study.methods), plan.traced_bodies
     solving = resources.flops_an_iteration(largest) * _ITERATIONS / _FLOPS
     found = {
-        "lcurve": Cost(images, _A_PROCESS + solving / 2),
-        "reconstruct": Cost(images, _A_PROCESS + solving / 2),
-        "html_report": Cost(1, 2 * _A_PROCESS + 0.3 * images),
+        "lcurve": Cost(images, _A_JOB + solving / 2),
+        "reconstruct": Cost(images, _A_JOB + solving / 2),
+        "html_report": Cost(1, 1 + 0.3 * images),
     }
     if largest.study.fits_body:
         size = (_nodes(largest, 1) / _ITS_NODES) ** 0.7 * (largest.pairs / _ITS_PAIRS) ** 0.25
         # A camera's detectors have no gains or places to be fitted.
         size *= 0.5 if largest.study.measurements.cameras else 1
         found["fit_body"] = Cost(images, 2 * _A_PROCESS + _A_FIT * size)
-        found["deviation"] = Cost(images, 3 * _A_PROCESS + 2 * solving)
-        found["amount_tables"] = Cost(1, 2 * _A_PROCESS)
-    for name, seconds in _FIGURES.items():
+        found["deviation"] = Cost(images, _A_FIGURE + 2 * solving, beside=True)
+        found["amount_tables"] = Cost(1, _A_FIGURE, beside=True)
+    for name, count in _FIGURES.items():
         if name == "figures" or largest.study.fits_body:
-            found[name] = Cost(images, _A_PROCESS + seconds)
+            found[name] = Cost(images, _A_FIGURE * count, beside=True)
     if "fem" in study.methods:
         work = sum(map(len, largest.optodes.values())) * _nodes(largest, study.mesh_size)
         found["diffusion"] = Cost(len(plan.body_folders), 1 + work * _A_MESH_NODE_AND_OPTODE)
