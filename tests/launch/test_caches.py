@@ -7,8 +7,8 @@ import numba
 import pytest
 from numba.core import caching as numba_caching
 
+from mcfmt import caching
 from mcfmt.launch.caches import keep_caches_writable
-from mcfmt.transport import caching
 
 
 def twice(value):

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mcfmt.caching import cached
 from mcfmt.scene.vectors import Floats
-from mcfmt.transport.caching import cached
 
 
 class NodeSlopes:

@@ -7,10 +7,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.caching import cached
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
-from mcfmt.transport.caching import cached
 
 
 class Bumps:

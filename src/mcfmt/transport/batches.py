@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from mcfmt.caching import cached
 from mcfmt.scene.vectors import Floats
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel.records import Edges, Scores, World
 
 # With 32 batches a standard error is itself known to 13%.

@@ -7,10 +7,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.caching import cached
 from mcfmt.scene.grid import Grid
 from mcfmt.scene.region import lattice
 from mcfmt.scene.volume import Labels
-from mcfmt.transport.caching import cached
 
 Integers = NDArray[np.int64]
 

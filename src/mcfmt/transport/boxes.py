@@ -10,9 +10,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.caching import cached
 from mcfmt.scene.volume import LARGEST_LABEL, Labels
 from mcfmt.transport.binning import Binning, Integers
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel.boxes import (
     AT_ONCE,
     BEHIND_SHIFT,

@@ -14,9 +14,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from mcfmt.caching import cached
 from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import LARGEST_LABEL, Volume
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import records, rng, source_digest
 from mcfmt.transport.kernel.apertures import emit
 from mcfmt.transport.kernel.maths import OPTIONS

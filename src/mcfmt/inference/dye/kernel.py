@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from mcfmt.caching import cached
 from mcfmt.inference.dye.lump import Scales
 from mcfmt.scene.vectors import Floats
-from mcfmt.transport.caching import cached
 
 Array = Any  # Numba's arrays
 Random = np.random.Generator

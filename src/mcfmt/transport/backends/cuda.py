@@ -16,10 +16,10 @@ if not hasattr(np, "row_stack"):
 
 from numba import config, cuda
 
+from mcfmt.caching import cached
 from mcfmt.errors import InputError
 from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.batches import Run, edges_of, sign_of
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import atomics, boxes, maths, phases, source_digest, warp
 from mcfmt.transport.kernel.records import FORK, MOST_FORKS, Boxes, World
 from mcfmt.transport.kernel.thread import PHOTON, Quorum, tickets_for, walk_photons

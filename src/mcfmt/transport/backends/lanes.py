@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 import numba
 from numpy import uint64 as u64
 
+from mcfmt.caching import cached
 from mcfmt.transport.backends.pace import Pace
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import ahead, source_digest
 from mcfmt.transport.kernel.boxes import is_boxed
 from mcfmt.transport.kernel.columns import (

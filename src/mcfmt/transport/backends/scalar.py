@@ -7,8 +7,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from mcfmt.caching import cached
 from mcfmt.transport.backends.pace import Pace
-from mcfmt.transport.caching import cached
 from mcfmt.transport.kernel import source_digest
 from mcfmt.transport.kernel.maths import OPTIONS
 from mcfmt.transport.kernel.records import Edges, Scores, World
