@@ -20,7 +20,7 @@ from mcfmt.scene.vectors import Floats
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
-OPTICS, _DETAIL = "optics", "optics' detail"
+OPTICS, _DETAIL, _BORDERS = "optics", "optics' detail", "organs' borders"
 _LONGEST_STEP, _SETTLED = 0.5, 0.08  # in log μ; a field may step three times as far
 _LEAST_SEEN = 0.02  # variance over the noise's, below which the data do not see a direction
 
@@ -30,7 +30,9 @@ class Optics(Effect):
     emission's wavelength, and bear what stays uncertain."""
 
     name = "optics"
-    in_excitation = "slopes · Δlog(μa, μs′), Δ = each tissue's + uneven field + organs' moves"
+    in_excitation = (
+        "slopes · Δlog(μa, μs′), Δ = each tissue's + uneven field + organs' moves, borders"
+    )
     in_data = "Σ light · (slopes − a lump's mean slopes) · (error of Δ + detail)"
     in_scale = f"the lump's mean slopes · (error of Δ + {priors.RATIO_ERROR:.0%} of Δ), detail"
 
@@ -63,6 +65,10 @@ class Optics(Effect):
         columns = step.plain.excitation(pairs).optics[0].reshape(-1, len(step.residual)).T
         modelled = columns @ (fields.perturbation.optics[0].ravel() - self._mean)
         step.add(OPTICS, Term(columns @ self._root, 1.0), modelled)
+        if (organs := self.scan.modes.is_organ).any():
+            # An organ's μs′ shows only at its border, and any flaw there passes for it.
+            ridge = (columns[:, 1::2] - columns[:, ::2])[:, organs]
+            step.add(_BORDERS, Term(ridge, priors.ORGAN_SCATTERING))
         if field := fields.perturbation.field:
             for name, own in self._kinds.items():
                 columns, sd = step.plain.excitation_by_field(pairs)[:, own], self._widths[name]
@@ -181,7 +187,7 @@ class Optics(Effect):
         root = self._root_in(state.optical)[: len(variances)]
         after = state.linear.covariance.posterior(OPTICS)
         learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
-        further = scattering_errors(state, self.corrected(state), of_organs=True).repeat(2, axis=0)
+        further = scattering_errors(state, self.corrected(state)).repeat(2, axis=0)
         return np.sqrt(np.maximum(variances - learnt, 0) + np.sum(further**2, axis=1))
 
 
