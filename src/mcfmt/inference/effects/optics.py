@@ -187,7 +187,7 @@ class Optics(Effect):
         root = self._root_in(state.optical)[: len(variances)]
         after = state.linear.covariance.posterior(OPTICS)
         learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
-        further = scattering_errors(state, self.corrected(state)).repeat(2, axis=0)
+        further = scattering_errors(state, self.corrected(state), of_organs=True).repeat(2, axis=0)
         return np.sqrt(np.maximum(variances - learnt, 0) + np.sum(further**2, axis=1))
 
 
