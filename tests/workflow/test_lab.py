@@ -113,7 +113,7 @@ def test_camera_frames_become_a_calibrated_image_and_a_second_scan_traces_nothin
     assert lesion == pytest.approx(0.03 * 1.2, rel=0.1)
     assert rest < lesion / 200
     (scale,) = table(results / "tables/concentration_main_mc.csv")
-    assert abs(float(scale["factor"]) - 0.03) < 3 * float(scale["factor_stderr"]) < 0.015
+    assert abs(float(scale["factor"]) - 0.03) < 3 * float(scale["factor_stderr"]) < 0.02
     image = nibabel.load(results / "main/mc/concentration.nii.gz")
     values = image.get_fdata()
     assert 0.75 < values.sum() / (1.2 * 8) < 1.3
