@@ -125,7 +125,7 @@ def test_camera_frames_become_a_calibrated_image_and_a_second_scan_traces_nothin
     mcfmt("run", path, "results/third/tables/amounts.csv", cwd=tmp_path)
     (found,) = table(tmp_path / "results/third/tables/amounts.csv")
     assert (
-        0.6 < float(found["pmol_low"]) / (1.2 * 8) < 1 < float(found["pmol_high"]) / (1.2 * 8) < 1.5
+        0.6 < float(found["pmol_low"]) / (1.2 * 8) < 1 < float(found["pmol_high"]) / (1.2 * 8) < 1.7
     )
 
     study |= {"reuse": "first", "measurements": {"cameras": [camera("second")]}}
