@@ -1,6 +1,7 @@
 """How well the workflow measures lesions and organs in simulated mice, from CT and wavelengths.
 
-It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 200.
+It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 200, but the
+term for organs' borders was added after a run on 201 to 210.
 """
 
 import argparse
