@@ -43,9 +43,8 @@ class Slabs:
             block, tie = rows[:, own].toarray(), rows[:, before]
             if self._inverses:
                 block -= tie @ (tie @ self._inverses[-1]).T
-            half = potri(cholesky(block.T, overwrite_a=True, check_finite=False), overwrite_c=True)[
-                0
-            ]
+            root = cholesky(block.T, overwrite_a=True, check_finite=False)
+            half, _ = potri(root, overwrite_c=True)  # the inverse's upper triangle
             inverse = half.T + half
             np.fill_diagonal(inverse, half.diagonal())
             self._inverses.append(np.ascontiguousarray(inverse))

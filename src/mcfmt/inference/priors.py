@@ -237,7 +237,7 @@ RATIO_ERROR = _measured("diffusion's ratios", 0.09, "of the change that they mak
 SCATTERING_TOLD = _measured("μs′ from steady light", 0.5, "of diffusion's slope",
     "What photons answer to a change at the same μa·μs′, in a mouse's liver. Elsewhere it is more.")
 SHADOW_ERROR = _tuned("the dye's shadow on itself", 0.3, "of its logarithm",
-    "It rests on bins that are as large as the lump. Against photons in one dense bead.")
+    "By so much one dense, simulated bead read low.")
 ORGAN_SCATTERING = _tuned("an organ's border, as its μs′", 0.2, "log, at the same μa·μs′",
     "Without this term, the liver's μs′ was fitted so far off in simulated mice.")
 # fmt: on

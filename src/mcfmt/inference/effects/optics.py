@@ -138,9 +138,9 @@ class Optics(Effect):
     def moved_dye(self, state: State, levels: Floats, within: Floats) -> Floats:
         """What a unit of each coefficient of the data's term adds `within` these mm³ of each bin,
         by moving tissues that have these `levels`."""
-        modes, root = self.scan.modes, self._root_in(state.optical)
         if ORGANS not in self._kinds:
-            return np.zeros(root.shape[1])
+            return np.zeros(self._axes.shape[1])
+        modes, root = self.scan.modes, self._root_in(state.optical)
         at_nodes = within @ self.scan.physics.response.node_means
         by_moves = modes.by_moves(
             modes.gradient(levels, state.labels)[None], at_nodes[None, :, None]
