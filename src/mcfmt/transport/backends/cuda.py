@@ -20,8 +20,8 @@ from mcfmt.caching import cached
 from mcfmt.errors import InputError
 from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.batches import Run, edges_of, sign_of
-from mcfmt.transport.kernel import atomics, boxes, maths, phases, source_digest, warp
-from mcfmt.transport.kernel.records import FORK, MOST_FORKS, Boxes, World
+from mcfmt.transport.kernel import atomics, boxes, maths, source_digest, warp
+from mcfmt.transport.kernel.records import FORK, MOST_FORKS, Boxes, Features, World
 from mcfmt.transport.kernel.thread import PHOTON, Quorum, tickets_for, walk_photons
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
@@ -121,18 +121,15 @@ class Launch(NamedTuple):
     last_tickets: Any
 
 
-def make_kernel(digest: str, modulated: bool) -> Callable[..., None]:
+def make_kernel(digest: str, features: Features) -> Callable[..., None]:
     def trace(worlds: Any, scores: Any, launch: Launch, quorum: Quorum) -> None:
         digest  # noqa: B018 (a closure's contents are part of Numba's cache key)
-        # This tells the compiler which it is, so steady light spends no register on phases.
-        if phases.is_modulated(worlds) != modulated:
-            return
         run = cuda.blockIdx.y
         block = launch.blocks[run] + cuda.blockIdx.x
         if block >= launch.blocks[run + 1]:
             return
         own = worlds[0][run], worlds[1][run], worlds[2][run], worlds[3][run], worlds[4][run]
-        world = World(*(own + worlds[_OWN_FIELDS:]))
+        world = World(*(own + worlds[_OWN_FIELDS:-1] + (features,)))
         # Every field has a constant offset, so the compiler keeps this record in registers.
         photon = cuda.local.array(1, PHOTON)[0]
         photon.row = block * cuda.blockDim.x + cuda.threadIdx.x
@@ -163,10 +160,10 @@ def clear(values: Any) -> None:
 
 
 @cache
-def _kernels(index: int, modulated: bool) -> tuple[Any, Any, Any]:
+def _kernels(index: int, features: Features) -> tuple[Any, Any, Any]:
     """One set for each GPU, since a dispatcher compiles for the first device that calls it."""
-    limit = {} if SIMULATED or modulated else {"max_registers": MOST_REGISTERS}
-    trace = cuda.jit(make_kernel(source_digest(), modulated), fastmath=True, **limit)
+    limit = {} if SIMULATED or features.waves else {"max_registers": MOST_REGISTERS}
+    trace = cuda.jit(make_kernel(source_digest(), features), fastmath=True, **limit)
     return cached(trace), cached(cuda.jit(fold)), cached(cuda.jit(clear))
 
 
@@ -206,7 +203,7 @@ class Gpu:
     _resident: dict[int, tuple[Any, Any]] = field(default_factory=dict)
     _buffers: dict[str, Any] = field(default_factory=dict)
     _paces: dict[tuple[int, bytes, bool], Pace] = field(default_factory=dict)
-    _compiled: frozenset[bool] = frozenset()  # for modulated light, or for steady
+    _compiled: frozenset[Features] = frozenset()
 
     @property
     def name(self) -> str:
@@ -218,10 +215,10 @@ class Gpu:
 
     def prepare(self, world: World) -> None:
         """Launch each kernel with nothing to do. It touches no buffer, so it needs no lease."""
-        if (modulated := bool(len(world.steps))) in self._compiled:
+        if (features := world.features) in self._compiled:
             return
         with _compiling, cuda.gpus[self.card.index]:
-            trace, fold, clear = _kernels(self.card.index, modulated)
+            trace, fold, clear = _kernels(self.card.index, features)
             table = cuda.to_device(np.zeros((1, 3, 3)))
             launch = Launch(*map(cuda.to_device, _shared_out(1, np.zeros((1, 2), np.int64), 0, 0)))
             worlds = _emptied(world)._replace(
@@ -231,7 +228,7 @@ class Gpu:
             fold[self._shape](table, launch.edges, 1, table)
             clear[self._shape](table)
             cuda.synchronize()
-            self._compiled |= {modulated}
+            self._compiled |= {features}
 
     def block_size(self, world: World) -> int:
         each = 24 * int(world.layout.size) + len(world.labels)  # its totals, and its windows
@@ -244,7 +241,7 @@ class Gpu:
         with cuda.gpus[self.card.index]:
             wanted = math.ceil(_PHOTONS_TOGETHER / (edges[:, 1] - edges[:, 0]).sum())
             together = self._batches_that_fit(world, len(block), min(batches, wanted))
-            trace, fold, clear = _kernels(self.card.index, bool(len(world.steps)))
+            trace, fold, clear = _kernels(self.card.index, world.features)
             worlds, pace = self._upload([run.world for run in block]), self._pace(world)
             scores = self._buffer("scores", (len(block), together, slots), np.float64)
             totals = self._buffer("totals", (len(block), slots, 3), np.float64)

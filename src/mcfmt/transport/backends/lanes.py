@@ -12,7 +12,6 @@ from numpy import uint64 as u64
 from mcfmt.caching import cached
 from mcfmt.transport.backends.pace import Pace
 from mcfmt.transport.kernel import ahead, source_digest
-from mcfmt.transport.kernel.boxes import is_boxed
 from mcfmt.transport.kernel.columns import (
     LANES,
     START_OF,
@@ -28,7 +27,6 @@ from mcfmt.transport.kernel.columns import (
     use_widest_vectors,
 )
 from mcfmt.transport.kernel.maths import OPTIONS, ZERO, inlined
-from mcfmt.transport.kernel.phases import is_modulated
 from mcfmt.transport.kernel.records import Edges, Photon, Scores, World
 from mcfmt.transport.kernel.scoring import close_history, score_track
 from mcfmt.transport.kernel.walk import (
@@ -37,7 +35,6 @@ from mcfmt.transport.kernel.walk import (
     enter_box,
     fly,
     is_at_surface,
-    is_condensed,
     launch,
     look_up,
     lose_at_roulette,
@@ -60,7 +57,7 @@ _ONE, _ALL = u64(1), u64(2**LANES - 1)
 
 @inlined
 def _fly(buffer: Buffer, world: World, width: int) -> None:
-    if is_boxed(world):
+    if world.has.boxes:
         for column in range(width):
             fly(lane(buffer, column), world, True)
     else:
@@ -70,7 +67,7 @@ def _fly(buffer: Buffer, world: World, width: int) -> None:
 
 @inlined
 def _draw(buffer: Buffer, world: World, width: int) -> None:
-    if is_condensed(world):
+    if world.has.condensed:
         for column in range(width):
             draw(lane(buffer, column), True)
     else:
@@ -80,7 +77,7 @@ def _draw(buffer: Buffer, world: World, width: int) -> None:
 
 @inlined
 def _ask_for_faces(buffer: Buffer, world: World, at_face: u64, width: int) -> None:
-    if is_boxed(world):
+    if world.has.boxes:
         for column in range(width):
             ahead.locate(lane(buffer, column), world)
         for place in each(at_face):
@@ -108,9 +105,9 @@ def _cross(
 @inlined
 def _cross_faces(buffer: Buffer, world: World, scores: Scores, at_face: u64, boxed: bool) -> None:
     """Steady light is compiled apart, and so is its usual case, with no test in the loop."""
-    if is_modulated(world):
+    if world.has.waves:
         _cross(buffer, world, scores, at_face, boxed, False)
-    elif len(scores) == 1 and len(world.levels):
+    elif len(scores) == 1 and world.has.windows:
         _cross(buffer, world, scores, at_face, boxed, True)
     else:
         _cross(buffer, world, scores, at_face, boxed, False)
@@ -136,7 +133,7 @@ def _release(buffer: Buffer, world: World, held: u64) -> None:
     for place in each(held):
         photon = lane(buffer, place)
         ahead.release(photon, world)
-        if len(world.facets):
+        if world.has.facets:
             ahead.ask_for_plane(photon, world)
 
 
@@ -235,14 +232,14 @@ def _step(buffer: Buffer, world: World, scores: Scores, active: int) -> tuple[u6
     _release(buffer, world, held)
     scattered = width if count(at_face) < _SCATTER_BELOW * active else 0
     _draw(buffer, world, scattered)
-    if is_boxed(world):
+    if world.has.boxes:
         _cross_faces(buffer, world, scores, at_face, True)
     else:
         _cross_faces(buffer, world, scores, at_face, False)
     for column in range(scattered):
         turn(lane(buffer, column))
     ended = _serve(buffer, world, scores, held)
-    if is_boxed(world):
+    if world.has.boxes:
         for place in each(at_face):
             photon = lane(buffer, place)
             enter_box(photon, world, photon.block, photon.box)
@@ -274,7 +271,7 @@ def _compile(digest: str) -> Callable[..., tuple[int, int]]:
             idle, number = _refill(buffer, world, scores, ended | lost, lost, number, edges)
             if idle:
                 active = _retire(buffer, idle, active)
-            if active < LANES and len(world.levels):
+            if active < LANES and world.has.windows:
                 active = _share_branches(buffer, world, active)
             if active == 0:
                 break

@@ -24,11 +24,6 @@ _JUST_WITHIN = f32(1 - 2e-5)
 
 
 @inlined
-def is_boxed(world: World) -> bool:
-    return len(world.boxes.table) != 0
-
-
-@inlined
 def block_and_probe(world: World, index: tuple[u32, u32, u32]) -> tuple[u32, u32]:
     i, j, k = index
     both = world.boxes.x[i] + world.boxes.y[j] + world.boxes.z[k]

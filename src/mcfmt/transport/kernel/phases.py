@@ -16,11 +16,6 @@ from mcfmt.transport.kernel.records import Photon, Scores, World
 
 
 @inlined
-def is_modulated(world: World) -> bool:
-    return len(world.steps) != 0
-
-
-@inlined
 def now(photon: Photon, world: World) -> f32:
     """As an optical path."""
     closing = world.first_close + f32(photon.gate) * world.gate_width

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcfmt.transport.kernel.layout import TallyLayout
+from mcfmt.transport.kernel.maths import HUGE
 
 Photon = Any  # a record with PHOTON_FIELDS; each driver chooses their layout in memory
 Scores = NDArray[np.float64]
@@ -121,6 +122,18 @@ ANY = -1
 SENSOR = np.dtype([("detector", "i4"), ("gate", "i4")], align=True)
 
 
+class Features(NamedTuple):
+    """What a run needs. A GPU compiles a kernel for each set, and spends nothing on the rest."""
+
+    boxes: bool
+    windows: bool
+    facets: bool
+    condensed: bool
+    waves: bool  # modulated light
+    detectors: bool
+    sensors: bool
+
+
 class World(NamedTuple):
     """All that a run needs besides its scores. Voxel arrays are flat, with a rim of outside."""
 
@@ -161,10 +174,24 @@ class World(NamedTuple):
     split_above: np.float32
     exact_for: np.float32  # from launch; huge for exact scattering
     fresnel: bool
+    has: Any = None  # its `Features`, once it is ready to be traced
+
+    @property
+    def features(self) -> Features:
+        return Features(
+            boxes=len(self.boxes.table) > 0,
+            windows=len(self.levels) > 0,
+            facets=len(self.facets) > 0,
+            condensed=bool(self.exact_for < HUGE),
+            waves=len(self.steps) > 0,
+            detectors=len(self.apertures) > 1,
+            sensors=len(self.sensors) > 0,
+        )
 
     def with_scratch(self, rows: int) -> "World":
         """Ready for this many photons in flight."""
         return self._replace(
             sensed=np.zeros((rows, len(self.sensors)), np.float32),
             branches=np.empty((rows, MOST_FORKS if len(self.levels) else 0), FORK),
+            has=self.features,
         )

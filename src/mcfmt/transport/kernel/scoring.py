@@ -19,7 +19,7 @@ from mcfmt.transport.kernel.layout import (
     sensor_slot,
 )
 from mcfmt.transport.kernel.maths import HALF, ONE, ZERO, Vec, along, dot, inlined, scaled
-from mcfmt.transport.kernel.phases import add_waves, is_modulated, now
+from mcfmt.transport.kernel.phases import add_waves, now
 from mcfmt.transport.kernel.records import ANY, Photon, Scores, World
 from mcfmt.transport.kernel.surfaces import is_curved, thickness
 from mcfmt.transport.kernel.voxels import NOWHERE, find_entry, position_of
@@ -29,7 +29,7 @@ from mcfmt.transport.kernel.voxels import NOWHERE, find_entry, position_of
 def score_track(photon: Photon, world: World, scores: Scores, slot: Any) -> None:
     """The track-length estimator of fluence, which holds where μa or μs is zero too."""
     add(scores, slot, photon.track)
-    if is_modulated(world):
+    if world.has.waves:
         time = now(photon, world)
         add_waves(world, scores, slot, photon.track, HALF * (photon.since + time))
         photon.since = time
@@ -39,8 +39,13 @@ def score_track(photon: Photon, world: World, scores: Scores, slot: Any) -> None
 @inlined
 def _score_weight(photon: Photon, world: World, scores: Scores, slot: Any) -> None:
     add(scores, slot, photon.weight)
-    if is_modulated(world):
+    if world.has.waves:
         add_waves(world, scores, slot, photon.weight, now(photon, world))
+
+
+@inlined
+def _sensors(world: World) -> int:
+    return len(world.sensors) if world.has.sensors else 0
 
 
 @inlined
@@ -53,7 +58,7 @@ def score_stay(photon: Photon, world: World) -> None:
     """Close the account of the present medium and gate."""
     photon.absorbed += photon.mua * photon.stay
     covering = world.media[u32(photon.label)].sensors
-    if covering != 0:
+    if world.has.sensors and covering != 0:
         for k in range(len(world.sensors)):
             if u32(covering >> u32(k)) & u32(1) and _is_open(world.sensors[k], photon):
                 add(world.sensed[photon.history], k, photon.stay * photon.gain)
@@ -70,7 +75,7 @@ def score_end(photon: Photon, world: World, scores: Scores, fate: int) -> None:
 @inlined
 def close_history(photon: Photon, world: World, scores: Scores) -> None:
     """A sensor's variance needs the square of a history's whole score, over all its branches."""
-    for k in range(len(world.sensors)):
+    for k in range(_sensors(world)):
         score = world.sensed[photon.row, k]
         if score > ZERO:
             world.sensed[photon.row, k] = ZERO
@@ -112,12 +117,12 @@ def score_detectors(
     photon: Photon, world: World, scores: Scores, offset: Vec, direction: Vec, normal: Vec
 ) -> None:
     """Credit every detector that sees the ray which leaves `photon.cell` at `offset`."""
-    if len(world.apertures) == 1 or photon.gate < 0:
+    if not world.has.detectors or photon.gate < 0:
         return
     position = position_of(world, photon.cell, offset)
     for detector in range(len(world.apertures) - 1):
         if _sees(world, world.apertures[detector + 1], photon.cell, position, direction, normal):
             _score_weight(photon, world, scores, detector_slot(world.layout, detector, photon.gate))
-            for k in range(len(world.sensors)):
+            for k in range(_sensors(world)):
                 if world.sensors[k].detector == detector and _is_open(world.sensors[k], photon):
                     add(world.sensed[photon.history], k, photon.weight)

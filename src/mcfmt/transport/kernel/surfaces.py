@@ -57,7 +57,7 @@ def normal_at(world: World, cell: Any, axis: int, heading: f32) -> Vec:
 
     It points to the side of that cell.
     """
-    if len(world.facets) == 0:
+    if not world.has.facets:
         return FLAT
     plane = _plane_at(world, cell, axis, heading)
     return scaled(copysign(ONE, heading), (plane.x, plane.y, plane.z))

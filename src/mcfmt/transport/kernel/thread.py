@@ -12,7 +12,6 @@ from numpy import uint32 as u32
 
 from mcfmt.transport.kernel import warp
 from mcfmt.transport.kernel.atomics import take_ticket
-from mcfmt.transport.kernel.boxes import is_boxed
 from mcfmt.transport.kernel.maths import inlined
 from mcfmt.transport.kernel.records import PHOTON_FIELDS, Edges, Photon, Scores, World
 from mcfmt.transport.kernel.scoring import close_history
@@ -20,7 +19,6 @@ from mcfmt.transport.kernel.walk import (
     cross,
     draw,
     fly,
-    is_condensed,
     launch,
     resume,
     serve,
@@ -70,7 +68,7 @@ def walk_photons(
                 batch = u32(ticket % batches)
                 number = edges[batch] + np.int64(ticket // batches)
                 alive = number < edges[batch + 1] and launch(photon, world, scores[batch], number)
-        if len(world.levels):
+        if world.has.windows:
             alive, batch = _take_branch(photon, world, alive, spent, batch)
         working = i32(warp.count(warp.vote(alive or not spent)))
         if working == 0:
@@ -90,13 +88,13 @@ def _fly_together(
     flying = alive
     while True:
         if flying:
-            fly(photon, world, is_boxed(world))
-            meets = photon.hop != 0 and cross(photon, world, scores, is_boxed(world))
+            fly(photon, world, world.has.boxes)
+            meets = photon.hop != 0 and cross(photon, world, scores, world.has.boxes)
             flying = not (meets or photon.due)
         ready, flyers = flying and photon.arrived != 0, i32(warp.count(warp.vote(flying)))
         enough = i32(warp.count(warp.vote(ready)) << 5) >= i32(flyers * quorum.scatter)
         if ready and enough:
-            draw(photon, is_condensed(world))
+            draw(photon, world.has.condensed)
             turn(photon)
         if flyers <= fewest:
             return alive and not flying

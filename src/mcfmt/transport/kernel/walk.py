@@ -19,7 +19,6 @@ from mcfmt.transport.kernel.atomics import add
 from mcfmt.transport.kernel.boxes import (
     block_and_probe,
     find_box,
-    is_boxed,
     label_of,
     reach_of,
     voxels_along,
@@ -51,7 +50,7 @@ from mcfmt.transport.kernel.maths import (
     vector,
     within,
 )
-from mcfmt.transport.kernel.phases import is_modulated, now
+from mcfmt.transport.kernel.phases import now
 from mcfmt.transport.kernel.records import Photon, Scores, World
 from mcfmt.transport.kernel.scattering import deflect, henyey_greenstein
 from mcfmt.transport.kernel.scoring import (
@@ -213,11 +212,6 @@ def draw(photon: Photon, condensed: bool) -> None:
     flight = -log(for_path) * free_path
     photon.cosine, photon.azimuth = cosine if photon.arrived else ONE, for_azimuth
     photon.flight += flight if photon.arrived else ZERO
-
-
-@inlined
-def is_condensed(world: World) -> bool:
-    return bool(world.exact_for < HUGE)
 
 
 @inlined
@@ -383,7 +377,7 @@ def _begin(photon: Photon, world: World, cell: Any) -> None:
     _enter_cell(photon, world)
     _set_medium(photon, photon.met, world.media[u32(photon.met)])
     photon.track = photon.stay = photon.absorbed = ZERO
-    if is_modulated(world):
+    if world.has.waves:
         photon.since = now(photon, world)
     photon.arrived, photon.bounces, photon.bounced_at = 0, 0, photon.counter
 
@@ -424,13 +418,13 @@ def enter_box(photon: Photon, world: World, first: u32, probe: u32) -> None:
 
 @inlined
 def _set_level(photon: Photon, world: World, row: u32) -> None:
-    if len(world.levels):
+    if world.has.windows:
         photon.level = world.levels[row]
 
 
 @inlined
 def _enter_cell(photon: Photon, world: World) -> None:
-    look_up(photon, world, is_boxed(world))
+    look_up(photon, world, world.has.boxes)
 
 
 @inlined
