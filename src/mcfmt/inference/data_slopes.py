@@ -8,7 +8,7 @@ import numpy as np
 from mcfmt.inference import priors
 from mcfmt.inference.modes import ORGANS
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import Region, State, is_whole
+from mcfmt.inference.state import Region, State
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
@@ -27,13 +27,12 @@ def between_bands(scan: Scan) -> Floats:
     return scan.uncertain.optics * np.linalg.cholesky(covariance)
 
 
-def scattering_errors(state: State, optics: Floats, *, of_organs: bool) -> Floats:
+def scattering_errors(state: State, optics: Floats) -> Floats:
     """[tissue, independent error]: of log μs′ at the same μa·μs′, beyond those of its fit.
 
     Diffusion overstates the slope by which steady light tells the two apart. So the fit is too
     sure, and its change since photons were last traced is wrong. Delays tell them apart far better.
-    In organs that may move, the excitation's fit allows for more, but the data seem to take that
-    back. It stays in what is said `of_organs` as a whole.
+    In organs that may move, the excitation's fit allows for more.
     """
     scan, optical, count = state.scan, state.optical, 2 * len(state.scan.labels)
     traced = optical.retraced.body.optics[1:count:2] if optical.retraced else 0
@@ -43,8 +42,7 @@ def scattering_errors(state: State, optics: Floats, *, of_organs: bool) -> Float
         told = 1 - np.minimum(np.sum(root**2, axis=1) / scan.uncertain.optics**2, 1)
         lost = (1 - priors.SCATTERING_TOLD**2) * told  # as a share of the precision
         errors = np.hstack([errors, np.sqrt(lost / (1 - lost))[:, None] * root])
-        errors[organs := scan.modes.is_organ] = 0
-        errors = np.hstack([errors, np.diag(priors.ORGAN_SCATTERING * of_organs * organs)])
+        errors[scan.modes.is_organ] = 0
     return errors * (scan.delays is None)
 
 
@@ -106,9 +104,7 @@ class DataSlopes:
         tissues, weights = np.split(optics, [len(by_tissues) // 2])
         fields = [by_field[own] @ weights[own] for own in self._state.scan.modes.kinds.values()]
         both = by_tissues.reshape(2, -1).sum(axis=0)
-        is_organ = is_whole(region.cells.mask, self._state.labels)
-        errors = scattering_errors(self._state, optics, of_organs=is_organ)
-        scattering = (both[1::2] - both[::2]) @ errors
+        scattering = (both[1::2] - both[::2]) @ scattering_errors(self._state, optics)
         return np.append(priors.RATIO_ERROR * np.append(both * tissues, fields), scattering)
 
     def of_detail(self, region: Region) -> dict[str, float]:

@@ -13,7 +13,7 @@ from mcfmt.inference import linear, priors
 from mcfmt.inference.model import Model
 from mcfmt.inference.noise import excitation_noise
 from mcfmt.inference.posterior import Convergence
-from mcfmt.inference.retrace import retrace
+from mcfmt.inference.retrace import body_of, known_body, ratio_error, retrace
 from mcfmt.inference.state import ExcitationStep, OpticalFit
 from mcfmt.scene.vectors import Floats
 
@@ -22,14 +22,18 @@ if TYPE_CHECKING:
 
 _MOST_STEPS, _SETTLED = 12, 0.03  # the latter in the log of the optics and of the skin's loss
 _NEARLY = 0.1  # the rms change of the log optics in a step
+_MOST_RETRACES, _STEPS_TO_A_RETRACE = 3, 6
 
 
 def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = None) -> OpticalFit:
     """Without a measured excitation, the body stays at `start`, with the errors of the priors.
 
     The slopes of an `earlier` fit may still serve, and so do the photons that it traced again.
+    A first fit starts in the body in which an earlier scan's photons were traced, if there is one.
     """
     scan, physics, uncertain = model.scan, model.scan.physics, model.scan.uncertain
+    inherited = known_body(scan) if scan.has_excitation and not earlier else None
+    start = body_of(scan, inherited.optics) if inherited else start
     errors = [np.full(shifts.shape, uncertain.optodes) for shifts in start.perturbation.shifts]
     no_errors = np.zeros((start.perturbation.optics[0].size, 0))
     optical = OpticalFit(start, earlier.plain if earlier else start.plain(), no_errors, errors)
@@ -44,15 +48,16 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     noise = excitation_noise(measured, physics.distances, known, 0.1, dark)
     noise = replace(noise, shared=lambda _: physics.shared_variance)
     fit, retraced = None, earlier.retraced if earlier else None
-    # Only photons that we traced can be traced again, and once serves all fits of a scan.
-    may_retrace = physics.factors.excitation._noise is not None and retraced is None
+    # Only photons that we traced can be traced again, and the first fit's serve all of a scan.
+    retraces = _MOST_RETRACES * (physics.factors.excitation._noise is not None and not retraced)
+    steps = begun = 0
 
     def residual() -> Floats:
         modelled = np.log(optical.fields.excitation_ratio()[physics.pairs])
         return gap - modelled - (retraced.error if retraced else 0)
 
-    for steps in range(1, _MOST_STEPS + 1):
-        before, optical = optical.perturbation, optical.relinearised()
+    while steps < begun + _MOST_STEPS:
+        steps, before, optical = steps + 1, optical.perturbation, optical.relinearised()
         # The logarithm of noisy light is low on average, which would pass for absorption.
         low = np.minimum(noise.variance - known, 0.25) / 2 if fit else 0
         step = ExcitationStep(optical.fields, optical.plain, residual() + low, noise, fit)
@@ -62,15 +67,18 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
         for effect in model.effects:
             effect.add_to_excitation(step)
         fit = linear.fit(step.data, step.terms, noise, 1 if fit else 4, fit.terms if fit else {})
+        if inherited and not retraced:
+            retraced, noise = ratio_error(scan, start, inherited, fit), fit.noise
+            continue
         for effect in model.effects:
             optical = effect.after_excitation(optical, fit)
         noise, after = fit.noise, optical.perturbation
         moved = max(optical.moved_from(before), abs(after.skin - before.skin))
-        if may_retrace and (moved < _NEARLY or steps == _MOST_STEPS // 2):
-            may_retrace = False
-            if retraced := retrace(scan, optical, fit):
-                optical = _started(model, optical)  # the steps now have another goal
-                continue
+        is_due = retraces and (moved < _NEARLY or steps == begun + _STEPS_TO_A_RETRACE)
+        if is_due and (anew := retrace(scan, optical, fit, retraced)):
+            retraced, retraces, begun = anew, retraces - 1, steps
+            optical = _started(model, optical)  # the steps now have another goal
+            continue
         if moved < _SETTLED and (steps > 1 or not uncertain.optics):
             break
     assert fit

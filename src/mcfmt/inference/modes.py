@@ -72,6 +72,12 @@ class Modes:
         uneven = self.kinds.get(UNEVEN, slice(0)).stop
         return Field(labels, 2 * np.log(roots), _Basis(self, gradients), weights, uneven)
 
+    def split(self, optics: Floats) -> tuple[Floats, Field | None]:
+        """Each tissue's two log changes, and the field of the weights that follow those."""
+        tissues, weights = np.split(optics, [2 * len(self._labels)])
+        logs = tissues.reshape(-1, 2)
+        return logs, self.field(logs, weights) if self.kinds else None
+
     def _by_tissue(self, logs: Floats) -> Floats:
         """[2, tissue]: log μa and log (μa + μs′)."""
         media = (self._volume.media[label] for label in self._labels)

@@ -240,4 +240,6 @@ SHADOW_ERROR = _tuned("the dye's shadow on itself", 0.3, "of its logarithm",
     "By so much one dense, simulated bead read low.")
 ORGAN_SCATTERING = _tuned("an organ's border, as its μs′", 0.2, "log, at the same μa·μs′",
     "Without this term, the liver's μs′ was fitted so far off in simulated mice.")
+ORGAN_TOTAL = _tuned("all dye of an organ that may move", 0.2, "log",
+    "Light shows only its rim. Simulated livers' totals were so much further off than their fits.")
 # fmt: on

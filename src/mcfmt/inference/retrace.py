@@ -50,27 +50,29 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
 
 
-def retrace(scan: Scan, optical: OpticalFit, fit: Fit) -> Retraced | None:
-    """None if the body is still near the stated one. An earlier scan's photons serve if it is near
-    the body in which they were traced."""
-    physics, optics, earlier = scan.physics, optical.optics, scan.traced
-    setting = digest_of(scan.volume, physics.optodes, list(scan.modes.kinds), scan.fixed)
-    if optical.moved_from(_body(scan, 0 * optics).perturbation) <= _LARGE_CHANGE:
+def known_body(scan: Scan) -> TracedBody | None:
+    """An earlier scan's, if that had the same anatomy, optodes and kinds of field."""
+    return scan.traced if scan.traced and scan.traced.setting == _setting(scan) else None
+
+
+def retrace(scan: Scan, optical: OpticalFit, fit: Fit, last: Retraced | None) -> Retraced | None:
+    """None if the body is still near that of the `last` photons, or the stated one."""
+    optics = optical.optics
+    before = body_of(scan, last.body.optics if last else 0 * optics).perturbation
+    # Diffusion errs alike in bodies that differ only in their unevenness.
+    if optical.moved_from(before, even=bool(last)) <= _LARGE_CHANGE:
         return None
-    if earlier and earlier.setting == setting:
-        body = _body(scan, earlier.optics)
-        # Diffusion errs alike in bodies that differ only in their unevenness.
-        if optical.moved_from(body.perturbation, even=True) <= _LARGE_CHANGE:
-            return _ratio_error(scan, body, earlier, fit)
-    body = _body(scan, optics)
-    return _ratio_error(scan, body, TracedBody(setting, optics, _collected(scan, body)), fit)
+    body = body_of(scan, optics)
+    return ratio_error(scan, body, TracedBody(_setting(scan), optics, _collected(scan, body)), fit)
 
 
-def _body(scan: Scan, optics: Floats) -> "Fields":
-    tissues, weights = np.split(optics, [2 * len(scan.labels)])
-    logs = tissues.reshape(-1, 2)
-    field = scan.modes.field(logs, weights) if weights.size else None
+def body_of(scan: Scan, optics: Floats) -> "Fields":
+    logs, field = scan.modes.split(optics)
     return scan.physics.response.stated.perturbed(optics=np.stack([logs, logs]), field=field)
+
+
+def _setting(scan: Scan) -> str:
+    return digest_of(scan.volume, scan.physics.optodes, list(scan.modes.kinds), scan.fixed)
 
 
 def _collected(scan: Scan, body: "Fields") -> Floats:
@@ -90,7 +92,7 @@ def _collected(scan: Scan, body: "Fields") -> Floats:
     return greens.collected
 
 
-def _ratio_error(scan: Scan, body: "Fields", photons: TracedBody, fit: Fit) -> Retraced:
+def ratio_error(scan: Scan, body: "Fields", photons: TracedBody, fit: Fit) -> Retraced:
     """Each row's log of Monte Carlo's excitation in this body, over what diffusion's ratio gives.
 
     It is smoothed by regression on the distance, the optodes, and the slopes by the optics. What

@@ -39,12 +39,10 @@ class Blood(Effect):
                 "luminescence.optics_from: that study has other `uncertain` optics, uneven or "
                 "organs; give both the same"
             )
-        tissues, weights = np.split(known.mean, [known.stated.size])
-        logs, further = tissues.reshape(-1, 2), np.zeros(known.root.shape)
+        (logs, field), further = modes.split(known.mean), np.zeros(known.root.shape)
         ridge = np.tile([-1, 1], len(logs)) * priors.CARRIED_RIDGE
         own = priors.CARRIED_OPTICS**2 * np.eye(len(ridge)) + np.outer(ridge, ridge)
         further[: len(ridge), : len(ridge)] = own
-        field = modes.field(logs, weights) if modes.kinds else None
         return replace(
             optical.perturbed(optics=np.stack([logs, logs]), field=field),
             root=np.linalg.cholesky(known.root @ known.root.T + further),

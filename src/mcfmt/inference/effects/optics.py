@@ -13,7 +13,7 @@ from mcfmt.inference.effects import Effect
 from mcfmt.inference.linear import Fit, Term
 from mcfmt.inference.modes import ORGANS, UNEVEN
 from mcfmt.inference.scan import Scan
-from mcfmt.inference.state import ExcitationStep, OpticalFit, State
+from mcfmt.inference.state import ExcitationStep, OpticalFit, State, is_whole
 from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.vectors import Floats
 
@@ -133,7 +133,12 @@ class Optics(Effect):
             np.linalg.norm([widths[kind] * size for kind, size in slopes.of_detail(each).items()])
             for each in state.regions
         ]
-        return np.hstack([ratios, np.diag(details)])
+        organs = np.array(self.scan.labels)[self.scan.modes.is_organ]
+        masks = [each.cells.mask for each in state.regions]
+        whole = [
+            is_whole(m, state.labels) and np.isin(state.labels[m], organs).all() for m in masks
+        ]
+        return np.hstack([ratios, np.diag(np.hypot(details, priors.ORGAN_TOTAL * np.array(whole)))])
 
     def moved_dye(self, state: State, levels: Floats, within: Floats) -> Floats:
         """What a unit of each coefficient of the data's term adds `within` these mm³ of each bin,
@@ -159,10 +164,10 @@ class Optics(Effect):
     def absorption_map(self, state: State) -> Floats:
         """μa at excitation, as a mean over each bin's tissue."""
         scan, forward = self.scan, state.forward
-        tissues, weights = np.split(self.corrected(state), [2 * len(scan.labels)])
-        field = scan.modes.field(tissues.reshape(-1, 2), weights)
+        logs, field = scan.modes.split(self.corrected(state))
+        field = field or scan.modes.field(logs, np.zeros(0))
         table: Floats = np.zeros(max(scan.labels) + 1)
-        table[scan.labels] = [scan.volume.media[k].mua for k in scan.labels] * np.exp(tissues[::2])
+        table[scan.labels] = [scan.volume.media[k].mua for k in scan.labels] * np.exp(logs[:, 0])
         totals = integrate(table[field.labels], scan.volume.grid, forward.grid)
         mua = per_tissue(totals, forward.tissue)
         return mua * np.exp(scan.physics.response.node_means @ field.logs[0]).reshape(mua.shape)
@@ -187,8 +192,9 @@ class Optics(Effect):
         root = self._root_in(state.optical)[: len(variances)]
         after = state.linear.covariance.posterior(OPTICS)
         learnt = np.sum(root @ (np.eye(len(after)) - after) * root, axis=1)
-        further = scattering_errors(state, self.corrected(state), of_organs=True).repeat(2, axis=0)
-        return np.sqrt(np.maximum(variances - learnt, 0) + np.sum(further**2, axis=1))
+        further = np.sum(scattering_errors(state, self.corrected(state)) ** 2, axis=1)
+        further += priors.ORGAN_SCATTERING**2 * self.scan.modes.is_organ
+        return np.sqrt(np.maximum(variances - learnt, 0) + further.repeat(2))
 
 
 def _apart(optical: OpticalFit) -> Floats:
