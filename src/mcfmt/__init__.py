@@ -30,9 +30,10 @@ if TYPE_CHECKING:
     from mcfmt.data.recordings import Recording, pool_frames
     from mcfmt.data.simulation import Seeds, Simulation
     from mcfmt.fem.solve import diffusion
-    from mcfmt.inference.amounts import Amount, Amounts, quantify
+    from mcfmt.inference.amounts import quantify
     from mcfmt.inference.posterior import Draws, Posterior
     from mcfmt.inference.screening import screen
+    from mcfmt.inference.summary import Amount, Amounts
     from mcfmt.inference.unmixing import unmix
     from mcfmt.inverse.reconstruct import Reconstruction, reconstruct
     from mcfmt.inverse.regions import fit_regions
@@ -124,8 +125,8 @@ __all__ = [
 
 # Numba and SciPy take a second to import, which a command that needs neither should not pay.
 _LAZY = {
-    "Amount": "inference.amounts",
-    "Amounts": "inference.amounts",
+    "Amount": "inference.summary",
+    "Amounts": "inference.summary",
     "Draws": "inference.posterior",
     "DyeImage": "report.dye_image",
     "Frames": "analysis.predict",

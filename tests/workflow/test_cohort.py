@@ -48,6 +48,9 @@ def test_the_results_are_a_tidy_table_and_images_in_the_anatomys_frame(cohort):
     np.testing.assert_allclose(amounts.amount, [AMOUNTS["a0"], AMOUNTS["a7"]], rtol=0.5)
     assert (cohort.cases, list(cohort.failed)) == (["a0", "a7"], ["b7"])
     assert cohort.checks.query("case == 'b7'").verdict.tolist() == ["fail"]
+    (why,) = cohort.checks.query("case == 'b7'").detail
+    assert "b7.csv" in why
+    assert "a lab's mice" not in why  # tables get mailed
     (groups,) = cohort.tables["groups"].itertuples()
     assert (groups.day, groups.animals, groups.left_out, groups.reference_animals) == (
         7,

@@ -1,5 +1,6 @@
 # From a scan to its fitted body and its amounts, and to the data from which its image is made.
 
+from mcfmt.pipeline import reporting
 from mcfmt.study.checks.calibrations import settings_of
 
 
@@ -224,9 +225,9 @@ rule checks:
     params:
         settings=uses(
             "cases",
-            "failed",
             "study.methods",
             "study.luminescence",
+            failed=reporting.left_out,
             listed=lambda plan: list(study.cases),
         ),
     run:

@@ -5,19 +5,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.optimize import brentq
-from scipy.special import ndtr
+from scipy import ndimage
 
 from mcfmt.inference import priors, scales, totals
 from mcfmt.inference.diagnostics import effective_size, error_of_median, r_hat
-from mcfmt.inference.dye.sampler import RUNS, LumpDraws, from_prior
+from mcfmt.inference.dye.sampler import RUNS
 from mcfmt.inference.effects.background import Background
 from mcfmt.inference.effects.photons import Photons
 from mcfmt.inference.fit import ScanFit
-from mcfmt.inference.linear import Covariance
+from mcfmt.inference.limits import detection_limit
+from mcfmt.inference.lump_errors import Lumps, scaled, with_factors
 from mcfmt.inference.posterior import Convergence, Draws
-from mcfmt.inference.signal import Signal
 from mcfmt.inference.state import Region
 from mcfmt.scene.region import per_tissue
 from mcfmt.scene.shapes import Mask
@@ -26,7 +24,6 @@ from mcfmt.scene.vectors import Floats, Vector, point
 _MOST_R_HAT, _MOST_ERROR = 1.05, 0.02
 # Of a region's dye and of its volume, the shares in its border at which the dye is pressed there.
 _DYE_IN_BORDER, _VOLUME_IN_BORDER = 0.85, 0.75
-_SHAPES = 1000  # drawn from the prior, for a detection limit
 _DRAWS = RUNS * 512  # where there is no lump to sample
 _NO_NOISE = np.zeros(0)
 _DETECTED = 3.6  # standard errors: found 19 times in 20
@@ -64,59 +61,10 @@ class RegionEstimate:
         return self.draws + self.background
 
     def scaled(self, factors: Floats, shares: Mapping[str, float]) -> "RegionEstimate":
-        return replace(self, draws=_scaled(self.draws, factors, shares))
+        return replace(self, draws=scaled(self.draws, factors, shares))
 
     def shifted(self, errors: Floats, cause: str) -> "RegionEstimate":
         return replace(self, draws=Draws(self.draws.centre, {**self.draws.by_cause, cause: errors}))
-
-
-def _scaled(draws: Draws, factors: Floats, shares: Mapping[str, float]) -> Draws:
-    """Times a factor for each draw, whose causes have these shares in it."""
-    errors = {cause: each * factors for cause, each in draws.by_cause.items()}
-    for cause, share in shares.items():
-        errors[cause] = errors.get(cause, 0) + share * draws.centre * (factors - 1)
-    return Draws(draws.centre, errors)
-
-
-def _with_factors(draws: Draws, logs: Mapping[str, Floats]) -> Draws:
-    """Times the exponential of each cause's `logs`."""
-    total = np.sum(list(logs.values()), axis=0)
-    middle, variance = np.median(total), sum(each.var() for each in logs.values())
-    errors = {cause: each * np.exp(middle) for cause, each in draws.by_cause.items()}
-    shares = {cause: each.var() / variance for cause, each in logs.items()}
-    return _scaled(Draws(draws.centre * np.exp(middle), errors), np.exp(total - middle), shares)
-
-
-def student_tails(freedom: float, count: int, random: np.random.Generator) -> Floats:
-    """Factors on Gaussian errors whose variance is estimated with so many degrees of `freedom`."""
-    freedom = float(np.clip(freedom, 2, 1e6))
-    return np.sqrt(freedom / random.chisquare(freedom, count))
-
-
-class _Lumps:
-    """The lumps' draws, with the errors and the factors that go with each."""
-
-    def __init__(self, fit: ScanFit, draws: LumpDraws) -> None:
-        self.draws, count = draws, len(draws.amounts)
-        signals = np.transpose([fit.columns(region) @ region.shape for region in fit.regions])
-        solved = fit.errors.solve(signals)
-        self.weights = _weights(signals, solved)
-        self.tails = student_tails(_freedom(fit, self.weights), count, fit.random)
-        self.local, self.common = scales.of_regions(fit, count), scales.of_all(fit, count)
-        self.fitted = scales.of_terms(fit, count)
-        self._logs = scales.log_factors(fit, self.local, self.common, self.fitted)
-        self._errors, self.border = _errors_by_cause(fit, draws, solved), _border(fit)
-
-    def counted(self, inside: Floats) -> Draws:
-        """The dye of the shares `inside`, [draw, lump]."""
-        dye = np.sum(self.draws.amounts * inside, axis=1)
-        centre = float(np.median(dye))
-        by_cause = {cause: np.sum(each * inside, axis=1) for cause, each in self._errors.items()}
-        # What is not an error at a given shape comes from the shapes.
-        by_cause[Signal.name] = by_cause.get(Signal.name, 0) + dye - centre - sum(by_cause.values())
-        sizes = np.abs(np.median(self.draws.amounts, axis=0)) * inside.mean(axis=0) + 1e-300
-        logs = {cause: each @ (sizes / sizes.sum()) for cause, each in self._logs.items()}
-        return _with_factors(Draws(centre, {k: v * self.tails for k, v in by_cause.items()}), logs)
 
 
 def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEstimate]:
@@ -124,7 +72,7 @@ def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEst
     own. A region counts the dye of every lump that reaches into it."""
     if not (fit.draws or broad):
         return []
-    lumps, first = _Lumps(fit, fit.draws) if fit.draws else None, len(fit.regions)
+    lumps, first = Lumps(fit, fit.draws) if fit.draws else None, len(fit.regions)
     count = len(lumps.tails) if lumps else _DRAWS
     # The amounts are the same whichever broad regions are asked for.
     (random,) = fit.random.spawn(1)
@@ -137,7 +85,7 @@ def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEst
     def background(values: Floats, logs: Mapping[str, Floats]) -> Draws:
         centre = float(np.median(values))
         errors = (values - centre) * (lumps.tails if lumps else 1)
-        return _with_factors(Draws(centre, {Background.name: errors}), logs)
+        return with_factors(Draws(centre, {Background.name: errors}), logs)
 
     for number, region in enumerate(regions):
         if number < first:
@@ -173,19 +121,19 @@ class _Dye(NamedTuple):
     at_border: bool = False
 
 
-def _of_drawn(fit: ScanFit, lumps: _Lumps, number: int) -> _Dye:
+def _of_drawn(fit: ScanFit, lumps: Lumps, number: int) -> _Dye:
     region, photons = fit.regions[number], fit.model.find(Photons)
     # The model of a region's light errs for its background too, which then passes for dye.
     beneath = float(fit.levels @ fit.tissue_shares @ region.cells.in_bins)
     hidden = {cause: beneath * np.expm1(each[:, number]) for cause, each in lumps.local.items()}
-    least = _least(fit, region, float(np.std(sum(hidden.values()))))
+    least = detection_limit(fit, region, float(np.std(sum(hidden.values()))))
     draws = lumps.counted(lumps.draws.inside[..., number])
     return _Dye(
         Draws(draws.centre, {k: v + hidden.get(k, 0) for k, v in draws.by_cause.items()}),
         least,
         _centroid(fit, region),
         photons.errors_of(fit, lumps.weights[:, number], fit.image) if photons else _NO_NOISE,
-        draws.centre > least and _is_pressed(region, lumps.border),
+        draws.centre > least and _is_pressed(region, _border(fit)),
     )
 
 
@@ -199,7 +147,7 @@ def _unlabelled(fit: ScanFit, region: Region, main: Floats, random: np.random.Ge
 
 
 def _of_broad(
-    fit: ScanFit, lumps: _Lumps | None, region: Region, excess: Draws, random: np.random.Generator
+    fit: ScanFit, lumps: Lumps | None, region: Region, excess: Draws, random: np.random.Generator
 ) -> _Dye:
     draws, levels = excess, totals.levels_within(fit, fit.labels > 0)
     if lumps:
@@ -208,47 +156,6 @@ def _of_broad(
     error = np.std(sum(v for k, v in draws.by_cause.items() if k in (Background.name, "noise")))
     centroid = _centroid(fit, region, np.abs(levels @ fit.tissues_in(region)))
     return _Dye(draws, _DETECTED * float(error) + 1e-300, centroid)
-
-
-def _weights(signals: Floats, solved: Floats) -> Floats:
-    """[row, region]: those by which the rows sum to each amount, at the mean shapes."""
-    norms = np.sqrt(np.sum(signals * solved, axis=0)) + 1e-150
-    inverse = np.linalg.pinv(signals.T @ solved / np.outer(norms, norms), hermitian=True)
-    return solved / norms @ inverse / norms
-
-
-def _freedom(fit: ScanFit, weights: Floats) -> float:
-    """The fewest degrees of freedom that an amount's variance has, by Welch and Satterthwaite.
-
-    That variance is a sum over the parts of C. The noise is estimated from the residuals, and a
-    width from the coefficients that the data determine and one pseudo-observation.
-    """
-    weights = weights / (np.abs(weights).max(axis=0) + 1e-300)
-    total = fit.errors.variance @ weights**2 + 1e-150
-    doubt = total**2 / max(fit.linear.noise.freedom, 1)
-    for name, term in fit.errors.terms.items():
-        part = np.sum((term.sd * (weights.T @ term.columns)) ** 2, axis=1)
-        total = total + part
-        if term.least is not None:
-            doubt += part**2 / (max(fit.linear.covariance.determined(name), 0) + 1)
-    return float(np.min(total**2 / doubt))
-
-
-def _errors_by_cause(fit: ScanFit, lumps: LumpDraws, solved: Floats) -> dict[str, Floats]:
-    """Each draw's error at its own shapes, [draw, region], split among the causes.
-
-    The amounts' precision SᵀC⁻¹S is a sum over the parts Cᵢ of C: Σ SᵀC⁻¹CᵢC⁻¹S. Whitened at the
-    mean shapes, those matrices sum to one, and so split each draw's standard normals.
-    `solved` is C⁻¹S.
-    """
-    parts = {"noise": (solved.T * fit.errors.variance) @ solved}
-    for name, term in fit.errors.terms.items():
-        cause, response = fit.model.effect_of[name].name, term.sd * (solved.T @ term.columns)
-        parts[cause] = parts.get(cause, 0) + response @ response.T
-    whole = np.sum(list(parts.values()), axis=0)
-    whiten = np.linalg.inv(np.linalg.cholesky(whole + np.diag(1e-7 * whole.diagonal() + 1e-200)))
-    parts = {cause: whiten @ part @ whiten.T for cause, part in parts.items()}
-    return {k: np.einsum("dij,dj->di", lumps.roots, lumps.normals @ p) for k, p in parts.items()}
 
 
 def _convergence(values: Floats, least: float, sweeps: int) -> Convergence:
@@ -290,33 +197,3 @@ def _centroid(fit: ScanFit, counting: Region, further: Floats | float = 0.0) -> 
     weights.append(further + 1e-300 * counting.shape)
     places = np.vstack([region.cells.centres for region in (*fit.regions, counting)])
     return point("centroid", np.average(places, axis=0, weights=np.concatenate(weights)))
-
-
-def blank_errors(fit: ScanFit, regions: Sequence[Region]) -> Covariance:
-    """The errors that there would be without these regions' light."""
-    light = fit.linear.part(*(region.lump for region in regions))
-    rest = np.clip(1 - light / fit.linear.noise.sizes, 0.01, 1)
-    dimmed = sparse.diags_array(rest)
-    terms = {
-        name: term
-        if fit.model.effect_of[name].adds_light
-        else replace(term, columns=dimmed @ term.columns)
-        for name, term in fit.linear.terms.items()
-        if not any(name in (region.lump, region.texture) for region in regions)
-    }
-    noise = replace(fit.linear.noise, sizes=fit.linear.noise.sizes * rest)
-    return Covariance(terms, noise.inflated)
-
-
-def _least(fit: ScanFit, region: Region, further: float) -> float:
-    """The detection limit, with a `further` error of the amount."""
-    columns, shapes = fit.columns(region), from_prior(region.cells.lump, fit.random, _SHAPES)
-    normal = columns.T @ blank_errors(fit, [region]).solve(columns)
-    errors = np.hypot(np.sum(shapes @ normal * shapes, axis=1).clip(1e-200) ** -0.5, further)
-
-    def passing(share: float, offset: float) -> float:
-        return brentq(
-            lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
-        )
-
-    return passing(0.95, passing(0.995, 0))  # an interval leaves zero at about 2.6 deviations

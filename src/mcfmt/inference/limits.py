@@ -1,14 +1,21 @@
-"""The least amount that a scan's instrument would detect, against depth."""
+"""The least amount that a scan's instrument would detect: in a region, and against depth."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import brentq
 from scipy.spatial import KDTree
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
+from mcfmt.inference.dye.sampler import from_prior
 from mcfmt.inference.fit import ScanFit
-from mcfmt.inference.intervals import blank_errors
+from mcfmt.inference.linear import Covariance
+from mcfmt.inference.state import Region
 
+_SHAPES = 1000  # drawn from the prior, for a region
 _DETECTORS = 60  # under which specks are tried
 _DEVIATIONS = ndtri(0.995) + ndtri(0.95)  # as for a region's limit
 
@@ -20,6 +27,36 @@ class Limit(NamedTuple):
     least: float
     low: float
     high: float
+
+
+def blank_errors(fit: ScanFit, regions: Sequence[Region]) -> Covariance:
+    """The errors that there would be without these regions' light."""
+    light = fit.linear.part(*(region.lump for region in regions))
+    rest = np.clip(1 - light / fit.linear.noise.sizes, 0.01, 1)
+    dimmed = sparse.diags_array(rest)
+    terms = {
+        name: term
+        if fit.model.effect_of[name].adds_light
+        else replace(term, columns=dimmed @ term.columns)
+        for name, term in fit.linear.terms.items()
+        if not any(name in (region.lump, region.texture) for region in regions)
+    }
+    noise = replace(fit.linear.noise, sizes=fit.linear.noise.sizes * rest)
+    return Covariance(terms, noise.inflated)
+
+
+def detection_limit(fit: ScanFit, region: Region, further: float) -> float:
+    """A region's, with a `further` error of the amount."""
+    columns, shapes = fit.columns(region), from_prior(region.cells.lump, fit.random, _SHAPES)
+    normal = columns.T @ blank_errors(fit, [region]).solve(columns)
+    errors = np.hypot(np.sum(shapes @ normal * shapes, axis=1).clip(1e-200) ** -0.5, further)
+
+    def passing(share: float, offset: float) -> float:
+        return brentq(
+            lambda x: ndtr((x - offset) / errors).mean() - share, 0, offset + 9 * errors.max()
+        )
+
+    return passing(0.95, passing(0.995, 0))  # an interval leaves zero at about 2.6 deviations
 
 
 def limits_by_depth(fit: ScanFit) -> list[Limit]:

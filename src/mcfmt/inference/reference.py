@@ -8,7 +8,6 @@ import numpy as np
 
 from mcfmt.data.scale import Scale
 from mcfmt.errors import InputError
-from mcfmt.inference.amounts import Result, summary
 from mcfmt.inference.excitation import fit_excitation
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.intervals import estimate_regions
@@ -18,6 +17,7 @@ from mcfmt.inference.priors import USUAL_DYE
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import Absorption, shadow_of_both
 from mcfmt.inference.state import OpticalFit
+from mcfmt.inference.summary import Result, summary
 from mcfmt.scene.region import integrate, per_tissue
 from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats

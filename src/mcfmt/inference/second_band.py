@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mcfmt.data.emission import Line, log_blood
-from mcfmt.inference.amounts import Amount, Result, amounts_in
+from mcfmt.inference.amounts import amounts_in
 from mcfmt.inference.luminescence import Luminescence
+from mcfmt.inference.summary import Amount, Result
 from mcfmt.operators.jacobian import Jacobian
 
 _STANDS_OUT = 5.0  # a band's light, in standard errors

@@ -17,11 +17,12 @@ from mcfmt.data.uncertain import Uncertain
 from mcfmt.data.waves import Waves
 from mcfmt.errors import InputError, concerning, whole_number
 from mcfmt.inference import priors
-from mcfmt.inference.amounts import Amounts, Regions, Result, posed, summary, with_regions
+from mcfmt.inference.amounts import Regions, posed, with_regions
 from mcfmt.inference.fit import ScanFit
 from mcfmt.inference.intervals import RegionEstimate, estimate_regions
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import USUAL_ABSORPTION
+from mcfmt.inference.summary import Amounts, Result, summary
 from mcfmt.inference.timing.modulation import Modulation, gathered
 from mcfmt.scene.optodes import Detector, Source
 from mcfmt.scene.vectors import Floats

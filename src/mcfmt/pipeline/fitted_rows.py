@@ -10,9 +10,9 @@ from mcfmt.analysis.checks.depth import check_depth
 from mcfmt.data.measurand import Measurand, measurand
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import EXACT
-from mcfmt.inference.amounts import Result
 from mcfmt.inference.limits import limits_by_depth
 from mcfmt.inference.posterior import QUANTILES, Posterior
+from mcfmt.inference.summary import Result
 from mcfmt.pipeline.findings import LIFETIME, Findings, Rows, wild_rows, with_interval
 from mcfmt.pipeline.method import Method, judged
 from mcfmt.pipeline.rehearsing import Glow

@@ -16,7 +16,7 @@ from mcfmt.data.noise import Noise
 from mcfmt.data.scale import Scale
 from mcfmt.data.uncertain import FEWEST_TO_SCREEN
 from mcfmt.inference import reference, screening
-from mcfmt.inference.amounts import Result, amounts_in, posed, with_regions
+from mcfmt.inference.amounts import amounts_in, posed, with_regions
 from mcfmt.inference.effects.blood import fitted_optics
 from mcfmt.inference.effects.optics import Optics
 from mcfmt.inference.noise import misfit_of
@@ -24,6 +24,7 @@ from mcfmt.inference.posterior import Posterior
 from mcfmt.inference.priors import USUAL_DYE
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.shadow import USUAL_ABSORPTION, Absorption
+from mcfmt.inference.summary import Result
 from mcfmt.io.formats.calibration import calibration_text
 from mcfmt.operators.jacobian import Jacobian
 from mcfmt.pipeline import imaging

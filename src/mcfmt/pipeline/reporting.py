@@ -16,10 +16,21 @@ from mcfmt.study.plan import Plan, StudyFile
 from mcfmt.study.schema.amounts import Place
 
 
+def _keys(plan: StudyFile[Any]) -> dict[str, Any]:
+    return plan.study.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def _folders(plan: StudyFile[Any]) -> Folders:
+    return Folders([plan.data_dir, plan.path.absolute().parent, Path.cwd()], _keys(plan))
+
+
+def left_out(plan: Plan) -> dict[str, str]:
+    """Why each failed case is, for tables that get mailed."""
+    return {case: _folders(plan).removed_from(why) for case, why in plan.failed.items()}
+
+
 def subject(plan: StudyFile[Any]) -> Subject:
-    keys = plan.study.model_dump(mode="json", by_alias=True, exclude_none=True)
-    folders = Folders([plan.data_dir, plan.path.absolute().parent, Path.cwd()], keys)
-    account = methods.account_of(plan)
+    keys, folders, account = _keys(plan), _folders(plan), methods.account_of(plan)
     subject = Subject(settings=keys, account=account, warnings=plan.warnings, folders=folders)
     if not isinstance(plan, Plan):
         return subject

@@ -6,7 +6,6 @@ Each function takes the plan of the job's case, or of the whole study, and wildc
 from dataclasses import replace
 from itertools import product
 from math import hypot
-from pathlib import Path
 from typing import Any
 
 from mcfmt.analysis.checks import Check
@@ -105,7 +104,7 @@ def fitting(plan: Plan, method: str) -> Method:
 def _traced_before(plan: Plan, method: str) -> TracedBody | None:
     if not plan.study.reuse:
         return None
-    path = Path("results", plan.study.reuse, plan.cases[0], method, "optics.h5")
+    path = plan.optics_file(plan.study.reuse, method)
     return read_optics(path).traced if path.is_file() else None
 
 

@@ -9,8 +9,9 @@ from mcfmt.data.greens import Factors
 from mcfmt.data.measurements import ErrorDraws, Measurements, without
 from mcfmt.data.scale import Scale
 from mcfmt.data.waves import Waves
-from mcfmt.inference.amounts import Result, posed
+from mcfmt.inference.amounts import posed
 from mcfmt.inference.posterior import Posterior
+from mcfmt.inference.summary import Result
 from mcfmt.inference.timing.modulation import Modulation
 from mcfmt.inference.unmixing import quantify_each
 from mcfmt.pipeline import fitted_rows

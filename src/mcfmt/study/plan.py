@@ -247,9 +247,13 @@ class Plan(StudyFile[Study]):
         if not (other := self.study.luminescence.optics_from):
             return found
         with concerning("luminescence.optics_from"):
-            path = Path("results", other, self.cases[0], self.study.methods[0], "optics.h5")
+            path = self.optics_file(other, self.study.methods[0])
             optics = luminescence.optics_in(path, self.first_anatomy, self._tissues_at)
         return replace(found, optics=optics)
+
+    def optics_file(self, other: str, method: str) -> Path:
+        """What another study has fitted to its case of the same name."""
+        return Path("results", other, self.cases[0], method, "optics.h5")
 
     @property
     def first_anatomy(self) -> Anatomy:

@@ -9,7 +9,8 @@ import slab
 import mcfmt
 from mcfmt.analysis.checks.fits import Unit, check_region
 from mcfmt.data.greens import Factors
-from mcfmt.inference.amounts import amounts_in, posed, summary
+from mcfmt.inference.amounts import amounts_in, posed
+from mcfmt.inference.summary import summary
 from mcfmt.study.scans.baseline import above
 
 WIDE = {"all": mcfmt.Sphere((4.5, 7.5, 5.5), 5.5)}

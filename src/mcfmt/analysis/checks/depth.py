@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from mcfmt.analysis.checks import Check, some
 
 if TYPE_CHECKING:
-    from mcfmt.inference.amounts import Amount, Result
+    from mcfmt.inference.summary import Amount, Result
 
 _LEAST_CONTRAST = 1.3  # of μa, which 640 and 660 nm just have
 _WORTHWHILE = 0.85  # of an interval's width

@@ -12,10 +12,10 @@ from mcfmt.inference.priors import SKIN
 from mcfmt.scene.vectors import show
 
 if TYPE_CHECKING:
-    from mcfmt.inference.amounts import Amount
     from mcfmt.inference.fit import ScanFit
     from mcfmt.inference.intervals import RegionEstimate
     from mcfmt.inference.noise import Misfit
+    from mcfmt.inference.summary import Amount
 
 _LARGE_MISFIT, _HOPELESS_MISFIT, _OVER_STATED = 0.15, 0.4, 1.5
 _FEW_WILD, _MANY_WILD, _NOISY_PHOTONS = 0.0025, 0.05, 0.1

@@ -14,8 +14,9 @@ from mcfmt.inference.data_slopes import between_bands
 from mcfmt.inference.delays import optode_delays
 from mcfmt.inference.effects.background import BROAD_FIELD, FIELDS, OTHER_LEVELS
 from mcfmt.inference.fit import ScanFit
-from mcfmt.inference.intervals import RegionEstimate, student_tails
+from mcfmt.inference.intervals import RegionEstimate
 from mcfmt.inference.linear import Fit, Term
+from mcfmt.inference.lump_errors import student_tails
 from mcfmt.inference.noise import NoiseEstimate
 from mcfmt.inference.posterior import QUANTILES, Convergence
 from mcfmt.inference.timing.modulation import Modulation
