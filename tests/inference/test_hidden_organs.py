@@ -105,7 +105,11 @@ def test_the_excitation_is_traced_again_only_after_a_large_change(monkeypatch):
         assert np.all(np.abs(logs - np.log([0.05 / 0.03, 1.3 / 0.8])) < 3 * spread)
         assert spread.max() < 0.08
 
-    # Those of another setting, or of a body that is far from this one, do not serve.
+    # Those of a body that is far from this one do not serve, and nor do those of another setting.
+    retraced, logs, spread = fitted(
+        mcfmt.Medium.reduced(mua=0.02, musp=0.6, g=0.5, n=1.37), photons
+    )
+    assert np.abs(logs - retraced.body.optics).max() < 0.2
+    assert np.all(np.abs(logs - np.log([0.02 / 0.03, 0.6 / 0.8])) < 3 * spread)
     monkeypatch.setattr(retrace, "_collected", lambda *_: photons.collected)
-    for other in replace(photons, setting=""), replace(photons, optics=0 * photons.optics):
-        assert fitted(dark, other)[0].body is not other
+    assert fitted(dark, replace(photons, setting=""))[0].body.setting == photons.setting

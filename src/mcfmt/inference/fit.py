@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _CELLS_IN_ALL, _FEWEST_CELLS, _MOST_CELLS = 2400, 80, 900
 _MOST_STRAYS = 4
 _MOST_TURNS = 6
-_ROUGHLY, _FINALLY = Effort(draws=128, most_thinning=1), Effort(draws=512, most_thinning=16)
+_ROUGHLY, _FINALLY = Effort(draws=128, most_thinning=1), Effort(draws=512, most_thinning=64)
 
 
 class ScanFit(State):
