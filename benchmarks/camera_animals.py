@@ -2,7 +2,7 @@
 
 Each mouse turns on a stage under three laser spots. One camera stands opposite the laser, and
 one beside it; each is a study of its own. The frames come from photons in the true, uneven body.
-It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 100.
+It needs Digimouse below MCFMT_DATA.
 """
 
 import argparse
