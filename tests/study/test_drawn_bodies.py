@@ -74,9 +74,9 @@ def test_the_outlines_lie_on_the_ct(plan):
         middle = (low + high)[:: 1 if across.get_xlabel()[0] == "x" else -1] / 2
         assert middle == pytest.approx(solid.centre[:2], abs=0.3)
         assert high - low == pytest.approx([2 * solid.radius] * 2, abs=1.1)
-    mesh = across.collections[0]
-    corners = np.asarray(mesh.get_coordinates())[:-1, :-1]
-    in_bone = corners[mesh.get_array() == 1200].mean(axis=0) + 0.25
+    (image,) = across.images
+    rows_and_columns = np.argwhere(image.get_array() == 1200).mean(axis=0)
+    in_bone = image.get_extent()[::2] + 0.5 * (rows_and_columns[::-1] + 0.5)
     assert in_bone == pytest.approx(np.nanmean(lines["bone"], axis=0), abs=0.15)
     assert {"spot", "sources", "lung"} <= {row["series"] for row in numbers.plotted(figure)}
 

@@ -175,6 +175,7 @@ def fit(
         solved = _solved(data, terms, noise)
         noise = noise.refitted(data, solved.part(*terms), solved.covariance.leverage())
         terms = {name: _with_estimated_width(name, solved) for name in terms}
+        del solved  # or two factorisations would be in memory
     return _solved(data, terms, noise)
 
 

@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import FigureBase
 
 from mcfmt.analysis.checks.outline import Sighting
+from mcfmt.report.figures.numbers import BACKDROP
 from mcfmt.report.figures.style import GREY
 from mcfmt.scene.cameras.silhouette import Plane
 
@@ -50,9 +51,7 @@ def draw_outlines(figure: FigureBase, seen: Sequence[Sighting]) -> None:
             for start, count in zip(picture.corner, picture.values.shape, strict=True)
         )
         norm = PowerNorm(0.4, 0, max(np.quantile(np.nan_to_num(picture.values), 0.995), 1e-300))
-        axes.pcolormesh(
-            right, down, picture.values.clip(0), cmap=colours, norm=norm, rasterized=True
-        )
+        axes.pcolorfast(right, down, picture.values.clip(0), cmap=colours, norm=norm, gid=BACKDROP)
         _outline(axes, view.silhouette)
         axes.set(xlim=right[[0, -1]], ylim=down[[-1, 0]], aspect="equal")
         axes.set_title(view.name, fontsize=8, y=1)

@@ -9,6 +9,7 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import Figure
 
 COLUMNS = ("panel", "x_axis", "y_axis", "series", "x", "y", "y_stderr", "value")
+BACKDROP = "backdrop"  # the gid of a picture whose many values stay out of the table
 
 
 def _series(axes: Axes) -> Iterator[tuple[str, tuple[Any, ...]]]:
@@ -25,7 +26,7 @@ def _series(axes: Axes) -> Iterator[tuple[str, tuple[Any, ...]]]:
     for line in axes.lines:
         if line not in taken and line.get_transform() == axes.transData:
             yield str(line.get_label()), (*line.get_data(), np.nan, np.nan)
-    for image in axes.images:
+    for image in (each for each in axes.images if each.get_gid() != BACKDROP):
         values: np.ndarray = np.ma.filled(np.ma.asarray(image.get_array(), float), np.nan)
         left, right, bottom, top = image.get_extent()
         row, column = np.nonzero(np.isfinite(values))

@@ -16,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from mcfmt.analysis.checks.outline import Sighting
 from mcfmt.io.formats.label_names import colour_of
 from mcfmt.report.figures import contours, frames
+from mcfmt.report.figures.numbers import BACKDROP
 from mcfmt.report.figures.slices import VIEWS, Field, layout, plane_axes, position
 from mcfmt.report.figures.style import BLUE, GREEN, RED, plain
 from mcfmt.scene.anatomy import Anatomy
@@ -116,9 +117,8 @@ def _ends(grid: Grid) -> Floats:
 
 
 def _fill(axes: Axes, frame: Field, normal: int, plane: np.ndarray, **style: Any) -> None:
-    """As a mesh, whose many values stay out of the figure's table."""
     across, up = plane_axes(frame, normal)
-    axes.pcolormesh(frame.edges(across), frame.edges(up), plane, rasterized=True, **style)
+    axes.pcolorfast(frame.edges(across), frame.edges(up), plane, gid=BACKDROP, **style)
 
 
 def _window(scan: Image, anatomy: Anatomy) -> tuple[float, float]:
@@ -141,11 +141,9 @@ def _draw_scan(
     low[normal], high[normal] = at[normal] - side / 2, at[normal] + side / 2
     grid = Grid.covering(point("low", low), point("high", high), side)
     own = Field.on(grid, scan.sampled(grid, beyond=greys[0]))
-    across, up = plane_axes(frame, normal)
-    plane = own.cut(normal, at, across, up)
+    plane = own.cut(normal, at, *plane_axes(frame, normal))
     # Soft tissue is kept dark, so that the outlines stand out.
-    style: Style = {"cmap": "gray", "norm": PowerNorm(2, *greys), "rasterized": True}
-    axes.pcolormesh(own.edges(across), own.edges(up), plane, **style)
+    _fill(axes, own, normal, plane, cmap="gray", norm=PowerNorm(2, *greys))
 
 
 def _draw_projection(
