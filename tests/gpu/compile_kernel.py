@@ -12,13 +12,38 @@ import numpy as np
 
 import mcfmt
 from mcfmt.transport.backends import cuda as backend
+from mcfmt.transport.kernel.records import Features
 from mcfmt.transport.packing import Domain
 
 # A tally's value is widened and added; nothing else may be float64.
 TALLY_INSTRUCTION = re.compile(r"(atom|red)\.(global\.)?add\.f64|cvt\.(ftz\.)?f64\.f32")
 
 
-def faults(capability, modulated):
+KERNELS = {
+    "plain": Features(*[False] * 7),
+    "study": Features(*[True] * 4, waves=False, detectors=False, sensors=False),
+    "steady": Features(*[True] * 7)._replace(waves=False),
+    "modulated": Features(*[True] * 7),
+}
+
+
+def launch_parameters(signature, arguments):
+    """What a launch hands the driver. Without one, an array's words are only counted."""
+    from numba.cuda.dispatcher import _Kernel
+
+    def prepare(kind, value, *rest):
+        if isinstance(value, np.ndarray):
+            rest[-1].extend([0] * (5 + 2 * value.ndim))
+        else:
+            _Kernel._prepare_args(kernel, kind, value, *rest)
+
+    kernel, found = SimpleNamespace(extensions=[], _prepare_args=prepare), []
+    for each in zip(signature, arguments, strict=True):
+        prepare(*each, 0, [], found)
+    return found
+
+
+def faults(capability, features):
     from cuda.pathfinder import find_nvidia_binary_utility
     from numba import cuda
     from numba.cuda import dispatcher
@@ -33,8 +58,10 @@ def faults(capability, modulated):
     arguments = world._replace(**backend._stacked([world])), scores, launch, backend.QUORUM
     signature = tuple(map(typeof, arguments))
     ptx, _ = cuda.compile_ptx(
-        backend.make_kernel("", modulated), signature, cc=capability, fastmath=True
+        backend.make_kernel("", features), signature, cc=capability, fastmath=True
     )
+    declared = re.search(r"\.entry \S+\((.*?)\)", ptx, re.S)[1].count(".param")
+    assert len(launch_parameters(signature, arguments)) == declared
     for helper, given in (
         (backend.fold, (scores, launch.edges, 1, scores)),
         (backend.clear, (scores,)),
@@ -45,7 +72,7 @@ def faults(capability, modulated):
         command = [
             find_nvidia_binary_utility("ptxas"),
             "-v",
-            *([] if modulated else [f"-maxrregcount={backend.MOST_REGISTERS}"]),
+            *([] if features.waves else [f"-maxrregcount={backend.MOST_REGISTERS}"]),
             f"-arch=sm_{capability[0]}0",
             "kernel.ptx",
         ]
@@ -64,5 +91,5 @@ def faults(capability, modulated):
 
 
 if __name__ == "__main__":
-    # An architecture's major number, with an m after it for modulated light.
-    print(json.dumps({key: faults((int(key[0]), 0), "m" in key) for key in sys.argv[1:]}))
+    # Each is an architecture's major number and one of KERNELS, as in 9study.
+    print(json.dumps({key: faults((int(key[0]), 0), KERNELS[key[1:]]) for key in sys.argv[1:]}))

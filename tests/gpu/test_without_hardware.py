@@ -33,8 +33,8 @@ def broken(tmp_path, *changes):
     return tmp_path / "src"
 
 
-def compiled(*majors, **options):
-    done = python(HERE / "compile_kernel.py", *majors, **options)
+def compiled(*kernels, **options):
+    done = python(HERE / "compile_kernel.py", *kernels, **options)
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads(done.stdout)
 
@@ -42,7 +42,7 @@ def compiled(*majors, **options):
 @needs_extra
 @pytest.mark.slow
 def test_the_kernel_compiles_with_no_spills_and_no_stray_float64():
-    for found in compiled(8, 9).values():
+    for found in compiled("8study", "9plain", "9study", "9steady").values():
         assert found["float64"] == found["memory"] == []
         assert found["registers"] <= 96  # as the launch caps them, for five blocks at once
 
@@ -50,7 +50,7 @@ def test_the_kernel_compiles_with_no_spills_and_no_stray_float64():
 @needs_extra
 @pytest.mark.long
 def test_the_modulated_kernel_compiles_likewise():
-    found = compiled("9m")["9m"]
+    found = compiled("9modulated")["9modulated"]
     assert found["float64"] == found["memory"] == []
     assert found["registers"] <= 128  # four blocks at once
 
@@ -63,7 +63,7 @@ def test_the_compile_check_sees_float64_and_state_that_leaves_the_registers(tmp_
         ("kernel/scattering.py", "t + HALF * g", "t + 0.5 * g"),
         ("backends/cuda.py", "array(1, PHOTON)[0]", "array(2, PHOTON)[quorum.serve % 2]"),
     )
-    found = compiled(9, source=source)["9"]
+    found = compiled("9study", source=source)["9study"]
     assert found["float64"]
     assert found["memory"]
 

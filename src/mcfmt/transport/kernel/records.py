@@ -174,7 +174,7 @@ class World(NamedTuple):
     split_above: np.float32
     exact_for: np.float32  # from launch; huge for exact scattering
     fresnel: bool
-    has: Any = None  # its `Features`, once it is ready to be traced
+    has: Any = ()  # its `Features`, once it is ready to be traced
 
     @property
     def features(self) -> Features:
