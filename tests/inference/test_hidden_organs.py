@@ -10,7 +10,7 @@ import rod
 import mcfmt
 from mcfmt.analysis import rehearsal
 from mcfmt.data.greens import Factors
-from mcfmt.inference import retrace
+from mcfmt.inference import priors, retrace, totals
 from mcfmt.inference.amounts import amounts_in, posed
 from mcfmt.inference.excitation import fit_excitation
 from mcfmt.inference.model import Model
@@ -73,6 +73,10 @@ def test_an_organ_that_is_stated_beside_its_place_is_moved_there():
         region = Region(0, replace(fit.regions[0].cells, mask=ball))
         organs = share * np.ptp(fit.levels) * region.cells.volumes.sum()
         assert of_misplaced_organs(fit, region) == pytest.approx(organs, abs=1e-12)
+    # Only the whole of an organ that may move has the further error of a total.
+    fit.regions += [totals.broad_region(fit, 9, m) for m in (fit.labels == 2, fit.labels > 0)]
+    *_, of_organ, of_body = fit.model.region_errors(fit)["optics"][:, -2:].max(axis=1)
+    assert of_body < priors.ORGAN_TOTAL <= of_organ
     dark = found.mua > 0.065
     centre = [np.average(axis + 0 * dark, weights=dark) for axis in found.greens[0].grid.centres()]
     assert np.linalg.norm(centre - TRUE_PLACE) < 0.85
@@ -82,7 +86,7 @@ def test_an_organ_that_is_stated_beside_its_place_is_moved_there():
 def test_the_excitation_is_traced_again_only_after_a_large_change(monkeypatch):
     """Diffusion's ratios alone take part of a rise in μs′ for absorption."""
 
-    def fitted(medium, earlier=None, seed=3):
+    def fitted(medium, earlier=None, seed=3, optics=0.5):
         true = mcfmt.Volume.from_shapes([(rod.SHAPE, medium)], voxel=0.5)
         traced = mcfmt.monte_carlo(
             true, rod.SOURCES, detectors=rod.DETECTORS, photons=40_000, seed=seed
@@ -90,7 +94,7 @@ def test_the_excitation_is_traced_again_only_after_a_large_change(monkeypatch):
         light, pairs = traced.collected.ravel(), mcfmt.Jacobian(*rod.model()).pairs
         data = mcfmt.Measurements(pairs, 1e-3 * light, excitation=light)
         rig = {"volume": rod.BODY, "sources": rod.SOURCES, "detectors": rod.DETECTORS}
-        uncertain = mcfmt.Uncertain(optics=0.5, optodes=0, uneven=0, skin=False)
+        uncertain = mcfmt.Uncertain(optics=optics, optodes=0, uneven=0, skin=False)
         posed_scan = posed(Factors(*rod.model()), data, **rig, uncertain=uncertain, traced=earlier)
         optical = fit_excitation(Model(posed_scan), posed_scan.physics.response.stated)
         return optical.retraced, optical.optics, np.linalg.norm(optical.root, axis=1)
@@ -111,5 +115,6 @@ def test_the_excitation_is_traced_again_only_after_a_large_change(monkeypatch):
     )
     assert np.abs(logs - retraced.body.optics).max() < 0.2
     assert np.all(np.abs(logs - np.log([0.02 / 0.03, 0.6 / 0.8])) < 3 * spread)
+    assert not fitted(dark, photons, optics=0)[1].any(), "optics that are known stay as stated"
     monkeypatch.setattr(retrace, "_collected", lambda *_: photons.collected)
     assert fitted(dark, replace(photons, setting=""))[0].body.setting == photons.setting

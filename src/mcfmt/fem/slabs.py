@@ -23,7 +23,7 @@ def _slices(matrix: sparse.csr_array, shape: tuple[int, ...]) -> tuple[NDArray, 
 
 
 def bytes_of_slabs(matrix: sparse.csr_array, shape: tuple[int, ...]) -> float:
-    return 16 * float(np.sum(np.bincount(_slices(matrix, shape)[1]) ** 2.0))
+    return 8 * float(np.sum(np.bincount(_slices(matrix, shape)[1]) ** 2.0))
 
 
 class Slabs:

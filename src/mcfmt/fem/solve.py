@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 # Beyond this a factorisation needs gigabytes, and conjugate gradients take over.
 MOST_NODES_TO_FACTOR = 80_000
-_MOST_SLAB_BYTES = 2**29
+_MOST_SLAB_BYTES = 2**28
 _SOLVED_TOGETHER = 48  # they share one pass over the factors
 # The usual conditions for diffusion: μs′ ≥ 10 μa, and a transport length small beside the body.
 _LEAST_SCATTERING_OVER_ABSORPTION = 10

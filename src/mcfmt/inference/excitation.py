@@ -32,7 +32,7 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     A first fit starts in the body in which an earlier scan's photons were traced, if there is one.
     """
     scan, physics, uncertain = model.scan, model.scan.physics, model.scan.uncertain
-    inherited = known_body(scan) if scan.has_excitation and not earlier else None
+    inherited = None if earlier else known_body(scan)
     start = body_of(scan, inherited.optics) if inherited else start
     errors = [np.full(shifts.shape, uncertain.optodes) for shifts in start.perturbation.shifts]
     no_errors = np.zeros((start.perturbation.optics[0].size, 0))

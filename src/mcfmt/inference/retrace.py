@@ -51,8 +51,10 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
 
 
 def known_body(scan: Scan) -> TracedBody | None:
-    """An earlier scan's, if that had the same anatomy, optodes and kinds of field."""
-    return scan.traced if scan.traced and scan.traced.setting == _setting(scan) else None
+    """An earlier scan's, if both fit the optics, with the same anatomy, optodes and fields."""
+    if not (scan.traced and scan.has_excitation and scan.uncertain.optics):
+        return None
+    return scan.traced if scan.traced.setting == _setting(scan) else None
 
 
 def retrace(scan: Scan, optical: OpticalFit, fit: Fit, last: Retraced | None) -> Retraced | None:

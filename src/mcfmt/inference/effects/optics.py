@@ -15,6 +15,7 @@ from mcfmt.inference.modes import ORGANS, UNEVEN
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import ExcitationStep, OpticalFit, State, is_whole
 from mcfmt.scene.region import integrate, per_tissue
+from mcfmt.scene.shapes import Mask
 from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
@@ -133,12 +134,8 @@ class Optics(Effect):
             np.linalg.norm([widths[kind] * size for kind, size in slopes.of_detail(each).items()])
             for each in state.regions
         ]
-        organs = np.array(self.scan.labels)[self.scan.modes.is_organ]
-        masks = [each.cells.mask for each in state.regions]
-        whole = [
-            is_whole(m, state.labels) and np.isin(state.labels[m], organs).all() for m in masks
-        ]
-        return np.hstack([ratios, np.diag(np.hypot(details, priors.ORGAN_TOTAL * np.array(whole)))])
+        totals = [priors.ORGAN_TOTAL * _is_organ(state, each.cells.mask) for each in state.regions]
+        return np.hstack([ratios, np.diag(np.hypot(details, totals))])
 
     def moved_dye(self, state: State, levels: Floats, within: Floats) -> Floats:
         """What a unit of each coefficient of the data's term adds `within` these mm³ of each bin,
@@ -195,6 +192,12 @@ class Optics(Effect):
         further = np.sum(scattering_errors(state, self.corrected(state)) ** 2, axis=1)
         further += priors.ORGAN_SCATTERING**2 * self.scan.modes.is_organ
         return np.sqrt(np.maximum(variances - learnt, 0) + further.repeat(2))
+
+
+def _is_organ(state: State, mask: Mask) -> bool:
+    """Whether it is all of some tissues that may move."""
+    organs = np.array(state.scan.labels)[state.scan.modes.is_organ]
+    return is_whole(mask, state.labels) and bool(np.isin(state.labels[mask], organs).all())
 
 
 def _apart(optical: OpticalFit) -> Floats:
