@@ -49,7 +49,8 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     noise = replace(noise, shared=lambda _: physics.shared_variance)
     fit, retraced = None, earlier.retraced if earlier else None
     # Only photons that we traced can be traced again, and the first fit's serve all of a scan.
-    retraces = _MOST_RETRACES * (physics.factors.excitation._noise is not None and not retraced)
+    is_ours = physics.factors.excitation._noise is not None
+    retraces = _MOST_RETRACES if uncertain.optics and is_ours and not retraced else 0
     steps = begun = 0
 
     def residual() -> Floats:
