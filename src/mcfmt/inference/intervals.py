@@ -81,6 +81,7 @@ def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEst
     beneath, main = totals.backgrounds(fit, regions, lumps.fitted if lumps else {}, count, random)
     local = totals.local_factors(fit, further, lumps.local if lumps else {}, count, random)
     sensitivity, estimates = _sensitivity(fit), []
+    border = _border(fit) if lumps else None
 
     def background(values: Floats, logs: Mapping[str, Floats]) -> Draws:
         centre = float(np.median(values))
@@ -90,7 +91,9 @@ def estimate_regions(fit: ScanFit, broad: Sequence[Mask] = ()) -> list[RegionEst
     for number, region in enumerate(regions):
         if number < first:
             assert lumps
-            dye, below = _of_drawn(fit, lumps, number), background(beneath[:, number], common)
+            assert border is not None
+            dye = _of_drawn(fit, lumps, number, border)
+            below = background(beneath[:, number], common)
         else:
             logs = common | {k: v[:, number - first] + common.get(k, 0) for k, v in local.items()}
             below = background(_unlabelled(fit, region, main, random), logs)
@@ -121,7 +124,7 @@ class _Dye(NamedTuple):
     at_border: bool = False
 
 
-def _of_drawn(fit: ScanFit, lumps: Lumps, number: int) -> _Dye:
+def _of_drawn(fit: ScanFit, lumps: Lumps, number: int, border: Mask) -> _Dye:
     region, photons = fit.regions[number], fit.model.find(Photons)
     # The model of a region's light errs for its background too, which then passes for dye.
     beneath = float(fit.levels @ fit.tissue_shares @ region.cells.in_bins)
@@ -133,7 +136,7 @@ def _of_drawn(fit: ScanFit, lumps: Lumps, number: int) -> _Dye:
         least,
         _centroid(fit, region),
         photons.errors_of(fit, lumps.weights[:, number], fit.image) if photons else _NO_NOISE,
-        draws.centre > least and _is_pressed(region, _border(fit)),
+        draws.centre > least and _is_pressed(region, border),
     )
 
 

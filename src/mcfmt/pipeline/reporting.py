@@ -20,17 +20,19 @@ def _keys(plan: StudyFile[Any]) -> dict[str, Any]:
     return plan.study.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-def _folders(plan: StudyFile[Any]) -> Folders:
-    return Folders([plan.data_dir, plan.path.absolute().parent, Path.cwd()], _keys(plan))
+def _folders(plan: StudyFile[Any], keys: dict[str, Any]) -> Folders:
+    return Folders([plan.data_dir, plan.path.absolute().parent, Path.cwd()], keys)
 
 
 def left_out(plan: Plan) -> dict[str, str]:
     """Why each failed case is, for tables that get mailed."""
-    return {case: _folders(plan).removed_from(why) for case, why in plan.failed.items()}
+    folders = _folders(plan, _keys(plan))
+    return {case: folders.removed_from(why) for case, why in plan.failed.items()}
 
 
 def subject(plan: StudyFile[Any]) -> Subject:
-    keys, folders, account = _keys(plan), _folders(plan), methods.account_of(plan)
+    keys = _keys(plan)
+    folders, account = _folders(plan, keys), methods.account_of(plan)
     subject = Subject(settings=keys, account=account, warnings=plan.warnings, folders=folders)
     if not isinstance(plan, Plan):
         return subject

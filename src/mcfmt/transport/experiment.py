@@ -85,7 +85,7 @@ class Experiment:
         domain, attenuation = self.domain, self.domain.attenuation
         if self.detectors or domain.sensors or domain.surface:  # they may lie outside the region
             attenuation = replace(attenuation, wanted=None)
-        centres = domain.partition.centres if len(self._world.boxes.table) else None
+        centres = domain.partition.centres if self._world.features.boxes else None
         return attenuation.with_windows(self._world, centres, roulette=self.roulette > 0)
 
     @cached_property

@@ -265,7 +265,7 @@ class Gpu:
 
     def _pace(self, world: World) -> Pace:
         """Functions in one body take about equally long, so each starts at the last one's pace."""
-        key = id(world.labels), world.media.tobytes(), bool(len(world.levels))
+        key = id(world.labels), world.media.tobytes(), world.features.windows
         threads = math.prod(self._shape)  # fewer photons than this would end no sooner
         fresh = Pace(threads, LAUNCH_SECONDS, least=threads)
         self._paces = {k: pace for k, pace in self._paces.items() if k[0] in self._resident}
@@ -289,7 +289,7 @@ class Gpu:
 
     def _batches_that_fit(self, world: World, runs: int, wanted: int) -> int:
         slots, threads = int(world.layout.size), math.prod(self._shape)
-        new_forks = bool(len(world.levels)) and "branches" not in self._buffers
+        new_forks = world.features.windows and "branches" not in self._buffers
         if _has_room(self._buffers.get("scores"), (runs, wanted, slots)) and not new_forks:
             return wanted
         for name in ("scores", "totals"):
