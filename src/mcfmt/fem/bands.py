@@ -60,19 +60,8 @@ class BandResponse(Response):
         wavelengths, (saturation, slope) = self.emission.wavelengths[:, None], np.diff(optics.T)
         blood = [log_blood(x, saturation.T) - log_blood(x) for x in (wavelengths, self._pivot)]
         tilts = blood[0] - blood[1], slope.T * (wavelengths - self._pivot) / 100
-        return self._equivalent(self._stated * np.exp(optics[0] + np.stack(tilts, axis=-1)))
-
-    def _equivalent(self, optics: Floats) -> Floats:
-        """The logs with which the mesh's light fades as transport's does, where blood absorbs too
-        much for plain diffusion: D = 1 / 3(μs′ + α μa), and cells longer than that light's reach.
-        """
-        body, (mua, musp) = self._emission, np.moveaxis(np.maximum(optics, 1e-6), -1, 0)
-        g = np.array([max(body.volume.media[label].g, 0) for label in self.labels])
-        transport = musp + mua * (1 - 0.8 * (musp + mua) / (musp * (1 + g) + mua))
-        fade = np.clip(np.sqrt(3 * mua * transport) * self.nodes.grid.voxel, 0.01, 50)
-        mua = mua * 12 * (np.cosh(fade) - 1) / (np.cosh(fade) + 5) / fade**2
-        both = np.stack([mua, np.maximum(transport - mua, transport / 20)], axis=-1)
-        return np.log(both / np.maximum(body.stated, 1e-6))
+        changed = self._stated * np.exp(optics[0] + np.stack(tilts, axis=-1))
+        return np.log(np.maximum(changed, 1e-6) / np.maximum(self._emission.stated, 1e-6))
 
     def _fluences(self, adjoint: Floats) -> Floats:
         """[detector, x, y, z]."""
@@ -83,7 +72,7 @@ class BandResponse(Response):
     @cached_property
     def traced(self) -> Floats:
         """The detectors' functions in the stated body, at the wavelength that was traced."""
-        solver = self._emission.solver(self._equivalent(self._emission.stated), None, 0, 0)
+        solver = self._emission.solver(self.none.optics[0], None, 0, 0)
         return self._fluences(solver.solve(self._readers.toarray()))
 
     @cached_property

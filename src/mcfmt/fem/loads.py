@@ -29,6 +29,13 @@ def transport_coefficient(medium: Medium) -> float:
     return max(medium.mua + medium.musp, LEAST_TRANSPORT)
 
 
+def transport(mua: Floats, musp: Floats, g: Floats) -> Floats:
+    """1 / 3D = μs′ + α μa, with which diffuse light fades as transport's does where blood absorbs
+    too much for α = 1 (Ripoll et al., J. Opt. Soc. Am. A 22, 546, 2005)."""
+    second = np.maximum(musp * (1 + g.clip(0)) + mua, LEAST_TRANSPORT)
+    return np.maximum(musp + mua * (1 - 0.8 * (musp + mua) / second), LEAST_TRANSPORT)
+
+
 def weighted_points(
     volume: Volume, optode: Optode, spacing: float, *, as_beam: bool = False
 ) -> Iterator[tuple[Floats, float]]:

@@ -22,7 +22,7 @@ class NodeSlopes:
         return fields.T[self._nodes].astype("f4", order="C")
 
     def between(self, forward: Floats, adjoint: Floats, out: Floats | None = None) -> Floats:
-        """[2, node, k]: by log μa and log (μa + μs′), for the fields [node, k]. They are added to
+        """[2, node, k]: by log μa and log 1/3D, for the fields [node, k]. They are added to
         `out`, if that is given."""
         out = np.zeros((2, *adjoint.shape), "f4") if out is None else out
         _add_slopes(self._mass, *self._ties, forward, adjoint, *out)

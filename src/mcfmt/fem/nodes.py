@@ -25,7 +25,7 @@ class Basis(Protocol):
 
 
 class Field(NamedTuple):
-    """The tissues lie at `labels`, and `logs` [2, node] changes log μa and log (μa + μs′).
+    """The tissues lie at `labels`, and `logs` [2, node] changes log μa and log 1/3D.
 
     Slopes are taken by the `weights` of the `modes`, which stand for both. So many
     of the first are `uneven`, and make the `logs`.

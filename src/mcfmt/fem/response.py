@@ -307,7 +307,9 @@ class Fields:
         equation, fluences = self._of._equation, []
         for role, fields in ("source", self._forward), ("detector", self._adjoint):
             sums = (fields @ equation.integrals[role].T).reshape(-1, *equation.grid.shape)
-            fluences.append(sums / np.maximum(equation.tissue, 1e-30))
+            fluences.append((sums / np.maximum(equation.tissue, 1e-30)).astype("f4"))
+        # They are large, and only a plain body solves for more.
+        del self._excitation_solver, self._emission_solver
         return fluences
 
     def applied_to(self, factors: Factors) -> Factors:
@@ -348,7 +350,7 @@ class Glow:
         return self._in._by_field(self._pairs, *self._bands) * _inverse(self.light)[:, None]
 
     def summed_by_nodes(self, weights: Floats) -> Floats:
-        """[2, node]: of the pairs' weighted sum, by log μa and log (μa + μs′) at each node."""
+        """[2, node]: of the pairs' weighted sum, by log μa and log 1/3D at each node."""
         shape = len(self._emitted), len(self._adjoint)
         table = sparse.csr_array((weights * _inverse(self.light), self._pairs), shape).toarray()
         each = zip(self._in._by_nodes, self._bands, strict=True)

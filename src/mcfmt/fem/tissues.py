@@ -1,18 +1,19 @@
 """One wavelength's diffusion equation as a sum over tissues, and its slopes by their optics.
 
-A field multiplies μa and μa + μs′ from node to node. Each tie between two nodes takes the geometric
-mean of their factors, so that no matrix is assembled again.
+A field multiplies μa and the transport coefficient, 1 / 3D, from node to node. Each tie between two
+nodes takes the geometric mean of their factors, so that no matrix is assembled again.
 """
 
 import copy
 from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from mcfmt.fem.elements import Mesh
-from mcfmt.fem.loads import LEAST_TRANSPORT
+from mcfmt.fem.loads import transport
 from mcfmt.fem.node_slopes import NodeSlopes
 from mcfmt.fem.nodes import Field, Nodes
 from mcfmt.fem.slabs import Slabs
@@ -21,6 +22,7 @@ from mcfmt.scene.vectors import Floats
 from mcfmt.scene.volume import Labels, Volume
 
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]  # each one's source and detector
+_STEP = 1e-4  # in the log optics
 
 
 class Tissues:
@@ -30,6 +32,7 @@ class Tissues:
         self.volume, self.mesh, self.labels = volume, mesh, labels
         media, self.leak = [volume.media[k] for k in labels], leak_matrix(volume, mesh)
         self.stated = np.array([(medium.mua, medium.musp) for medium in media])
+        self.g = np.array([medium.g for medium in media])
         self._squares = [medium.n**2 for medium in media]
         self._parts = self._assembled(volume.labels)
 
@@ -61,19 +64,24 @@ class Tissues:
         return other if self._squares == changed._squares else None
 
     def transport(self, logs: Floats) -> Floats:
-        return np.maximum((self.stated * np.exp(logs)).sum(axis=1), LEAST_TRANSPORT)
+        return transport(*(self.stated * np.exp(logs)).T, self.g)
+
+    def _coefficients(self, logs: Floats) -> Floats:
+        """[2, tissue]: μa, as cells need it that are longer than the light's reach, and 3D."""
+        mua, total = self.stated[:, 0] * np.exp(logs[:, 0]), self.transport(logs)
+        fade = np.clip(np.sqrt(3 * mua * total) * self.mesh.factor * self.mesh.grid.voxel, 0.01, 50)
+        return np.array(
+            [mua * 24 * np.sinh(fade / 2) ** 2 / (np.cosh(fade) + 5) / fade**2, 1 / total]
+        )
 
     def weighted(self, values: Floats) -> sparse.csr_array:
         return absorption_matrix(self.mesh, values * self.volume._per_voxel(lambda m: m.n**2))
 
     def _matrices(self, logs: Floats) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Of absorption, and of diffusion."""
-        masses, stiffnesses = zip(*self._parts, strict=True)
-        muas = self.stated[:, 0] * np.exp(logs[:, 0])
-        return (
-            sum(mua * mass for mua, mass in zip(muas, masses, strict=True)),
-            sum(each / t for t, each in zip(self.transport(logs), stiffnesses, strict=True)),
-        )
+        each = zip(self._coefficients(logs), zip(*self._parts, strict=True), strict=True)
+        absorption, diffusion = (sum(map(mul, factors, parts)) for factors, parts in each)
+        return absorption, diffusion
 
     def solver(self, logs: Floats, absorption: Floats | None, skin: float, fading: float) -> Slabs:
         matrix = sum(self._matrices(logs), self.leak * np.exp(skin))
@@ -83,14 +91,14 @@ class Tissues:
 
     def slopes(self, logs: Floats, forward: Floats, adjoint: Floats, pairs: Pairs) -> Floats:
         """[tissue, μa or μs′, pair]: −adjoint · ∂K · forward."""
-        slopes = []
-        each = self._parts, self.stated * np.exp(logs), self.transport(logs)
-        for parts, (mua, musp), transport in zip(*each, strict=True):
+        changes = [
+            self._coefficients(logs + s) - self._coefficients(logs - s) for s in _STEP * np.eye(2)
+        ]
+        sums = []
+        for parts in self._parts:
             at = np.flatnonzero(parts[0].diagonal())
-            absorbed, spread = (((p[at] @ forward.T).T @ adjoint[:, at].T)[pairs] for p in parts)
-            spread = spread / transport**2
-            slopes.append([mua * (spread - absorbed), musp * spread])
-        return np.array(slopes)
+            sums.append([((p[at] @ forward.T).T @ adjoint[:, at].T)[pairs] for p in parts])
+        return -np.transpose(changes, (2, 0, 1)) / (2 * _STEP) @ np.array(sums)
 
     def by_nodes(self, logs: Floats, nodes: Nodes) -> NodeSlopes:
         mass, stiffness = (each[nodes.numbers][:, nodes.numbers] for each in self._matrices(logs))

@@ -13,7 +13,7 @@ from mcfmt.inference import linear, priors
 from mcfmt.inference.model import Model
 from mcfmt.inference.noise import excitation_noise
 from mcfmt.inference.posterior import Convergence
-from mcfmt.inference.retrace import body_of, known_body, ratio_error, retrace
+from mcfmt.inference.retrace import Retracing
 from mcfmt.inference.state import ExcitationStep, OpticalFit
 from mcfmt.scene.vectors import Floats
 
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _MOST_STEPS, _SETTLED = 12, 0.03  # the latter in the log of the optics and of the skin's loss
-_NEARLY = 0.1  # the rms change of the log optics in a step
-_MOST_RETRACES, _STEPS_TO_A_RETRACE = 3, 6
 
 
 def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = None) -> OpticalFit:
@@ -32,8 +30,8 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     A first fit starts in the body in which an earlier scan's photons were traced, if there is one.
     """
     scan, physics, uncertain = model.scan, model.scan.physics, model.scan.uncertain
-    inherited = None if earlier else known_body(scan)
-    start = body_of(scan, inherited.optics) if inherited else start
+    photons = Retracing(scan, earlier)
+    start = photons.known_body or start
     errors = [np.full(shifts.shape, uncertain.optodes) for shifts in start.perturbation.shifts]
     no_errors = np.zeros((start.perturbation.optics[0].size, 0))
     optical = OpticalFit(start, earlier.plain if earlier else start.plain(), no_errors, errors)
@@ -47,47 +45,39 @@ def fit_excitation(model: Model, start: "Fields", earlier: OpticalFit | None = N
     known = physics.near_variance
     noise = excitation_noise(measured, physics.distances, known, 0.1, dark)
     noise = replace(noise, shared=lambda _: physics.shared_variance)
-    fit, retraced = None, earlier.retraced if earlier else None
-    # Only photons that we traced can be traced again, and the first fit's serve all of a scan.
-    is_ours = physics.factors.excitation._noise is not None
-    retraces = _MOST_RETRACES if uncertain.optics and is_ours and not retraced else 0
-    steps = begun = 0
+    fit, steps = None, 0
 
     def residual() -> Floats:
         modelled = np.log(optical.fields.excitation_ratio()[physics.pairs])
-        return gap - modelled - (retraced.error if retraced else 0)
+        return gap - modelled - (photons.last.error if photons.last else 0)
 
-    while steps < begun + _MOST_STEPS:
+    while photons.age < _MOST_STEPS:
         steps, before, optical = steps + 1, optical.perturbation, optical.relinearised()
         # The logarithm of noisy light is low on average, which would pass for absorption.
         low = np.minimum(noise.variance - known, 0.25) / 2 if fit else 0
         step = ExcitationStep(optical.fields, optical.plain, residual() + low, noise, fit)
         step.add("scale", linear.Term(np.ones((len(gap), 1)), priors.EXCITATION_SCALE))
-        if retraced:
-            step.add("photons", retraced.noise)
+        if photons.last:
+            step.add("photons", photons.last.noise)
         for effect in model.effects:
             effect.add_to_excitation(step)
         fit = linear.fit(step.data, step.terms, noise, 1 if fit else 4, fit.terms if fit else {})
-        if inherited and not retraced:
-            retraced, noise = ratio_error(scan, start, inherited, fit), fit.noise
+        noise = fit.noise
+        if photons.inherit(fit):
             continue
         for effect in model.effects:
             optical = effect.after_excitation(optical, fit)
-        noise, after = fit.noise, optical.perturbation
-        moved = max(optical.moved_from(before), abs(after.skin - before.skin))
-        is_due = retraces and (moved < _NEARLY or steps == begun + _STEPS_TO_A_RETRACE)
-        if is_due and (anew := retrace(scan, optical, fit, retraced)):
-            retraced, retraces, begun = anew, retraces - 1, steps
+        moved = max(optical.moved_from(before), abs(optical.perturbation.skin - before.skin))
+        if photons.follow(optical, fit, moved):
             optical = _started(model, optical)  # the steps now have another goal
-            continue
-        if moved < _SETTLED and (steps > 1 or not uncertain.optics):
+        elif moved < _SETTLED and (steps > 1 or not uncertain.optics):
             break
     assert fit
     names = [name for name in step.terms if name not in step.modelled]
     return replace(
         optical,
         fit=fit,
-        retraced=retraced,
+        retraced=photons.last,
         residual=np.where(dark, 0, residual() - fit.part(*names)),
         convergence=(Convergence("excitation", bool(moved < _SETTLED), steps),),
     )

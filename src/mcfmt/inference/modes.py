@@ -9,6 +9,7 @@ from scipy import ndimage
 from scipy.linalg import circulant
 
 from mcfmt.data.uncertain import Uncertain
+from mcfmt.fem.loads import transport
 from mcfmt.fem.nodes import Field, Nodes
 from mcfmt.inference import priors
 from mcfmt.inference.bumps import Bumps
@@ -79,10 +80,10 @@ class Modes:
         return logs, self.field(logs, weights) if self.kinds else None
 
     def _by_tissue(self, logs: Floats) -> Floats:
-        """[2, tissue]: log μa and log (μa + μs′)."""
-        media = (self._volume.media[label] for label in self._labels)
-        optics = np.cumsum([(m.mua, m.musp) for m in media] * np.exp(logs), axis=1)
-        return np.log(optics.clip(_CLEAR)).T
+        """[2, tissue]: log μa and log 1/3D."""
+        media = [self._volume.media[label] for label in self._labels]
+        mua, musp = ([(m.mua, m.musp) for m in media] * np.exp(logs)).T
+        return np.log([mua.clip(_CLEAR), transport(mua, musp, np.array([m.g for m in media]))])
 
     def of_detail(self, slopes: Floats, logs: Floats, labels: Labels) -> dict[str, float]:
         """For each kind, the deviation that one further, finer scale of its field would give to a

@@ -9,6 +9,7 @@ import numpy as np
 
 from mcfmt.data.fitted_optics import TracedBody
 from mcfmt.digest import digest_of
+from mcfmt.fem.loads import transport
 from mcfmt.inference.effects.optics import OPTICS
 from mcfmt.inference.linear import Covariance, Fit, Term
 from mcfmt.inference.scan import Scan
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
 
 _PHOTONS, _FEWEST = 3_000_000, 5_000  # for all sources, and for each
-_LARGE_CHANGE = 0.2  # rms, of the log optics
+_LARGE_CHANGE, _NEARLY = 0.2, 0.1  # rms, of the log optics: in all, and in a step
+_MOST_RETRACES, _STEPS_TO_A_RETRACE = 3, 6
 _FINEST = 0.1  # the step between levels of the log optics
 
 
@@ -31,9 +33,12 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     volume, at = scan.volume, fields.perturbation
     media, inside = [volume.media[label] for label in scan.labels], volume.labels > 0
     tissue = np.searchsorted(scan.labels, (at.field.labels if at.field else volume.labels)[inside])
-    optics = np.cumsum([(m.mua, m.musp) for m in media] * np.exp(at.optics[0]), axis=1)[tissue]
+    optics = ([(m.mua, m.musp) for m in media] * np.exp(at.optics[0]))[tissue]
     if at.field:
-        optics *= np.exp(scan.physics.response.nodes.to_voxels @ at.field.logs.T)
+        total = transport(*optics.T, np.array([m.g for m in media])[tissue])
+        absorbs, spreads = np.exp(scan.physics.response.nodes.to_voxels @ at.field.logs.T).T
+        musp = total * spreads - (total - optics[:, 1]) * absorbs
+        optics = np.column_stack([optics[:, 0] * absorbs, musp.clip(0)])
     kinds, kind = np.unique([(m.g, m.n) for m in media], axis=0, return_inverse=True)
     step, levels = _FINEST, np.log(optics.clip(1e-4))
     while True:
@@ -46,26 +51,49 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     labels = np.zeros_like(volume.labels)
     labels[inside] = label + 1
     each = zip(*means, kinds[kind[tissue[first]]], strict=True)
-    fitted = (Medium.reduced(mua=a, musp=max(t - a, 0), g=g, n=n) for a, t, (g, n) in each)
+    fitted = (Medium.reduced(mua=a, musp=s, g=g, n=n) for a, s, (g, n) in each)
     return volume._with(labels=labels, media=dict(enumerate(fitted, 1)))
 
 
-def known_body(scan: Scan) -> TracedBody | None:
-    """An earlier scan's, if both fit the optics, with the same anatomy, optodes and fields."""
-    if not (scan.traced and scan.has_excitation and scan.uncertain.optics):
-        return None
-    return scan.traced if scan.traced.setting == _setting(scan) else None
+class Retracing:
+    """The photons of one fit of the excitation: the `last`, and their `age` in its steps.
 
+    Those of an `earlier` fit serve all of a scan. A first fit starts in the `known_body` of an
+    earlier scan's photons, if both fit the optics, with the same anatomy, optodes and fields.
+    """
 
-def retrace(scan: Scan, optical: OpticalFit, fit: Fit, last: Retraced | None) -> Retraced | None:
-    """None if the body is still near that of the `last` photons, or the stated one."""
-    optics = optical.optics
-    before = body_of(scan, last.body.optics if last else 0 * optics).perturbation
-    # Diffusion errs alike in bodies that differ only in their unevenness.
-    if optical.moved_from(before, even=bool(last)) <= _LARGE_CHANGE:
-        return None
-    body = body_of(scan, optics)
-    return ratio_error(scan, body, TracedBody(_setting(scan), optics, _collected(scan, body)), fit)
+    def __init__(self, scan: Scan, earlier: OpticalFit | None) -> None:
+        self._scan, self.last, self.age = scan, earlier.retraced if earlier else None, 0
+        fits, traced = scan.has_excitation and scan.uncertain.optics, scan.traced
+        self.known_body = None
+        if fits and traced and not earlier and traced.setting == _setting(scan):
+            self.known_body = body_of(scan, traced.optics)
+        is_ours = scan.physics.factors.excitation._noise is not None  # not imported, or diffusion's
+        self._left = _MOST_RETRACES if fits and is_ours and not self.last else 0
+
+    def inherit(self, fit: Fit) -> bool:
+        """Take the known body's photons after the first step, and return whether it was that."""
+        if not (self.known_body and self._scan.traced):
+            return False
+        self.last = ratio_error(self._scan, self.known_body, self._scan.traced, fit)
+        self.known_body = None
+        return True
+
+    def follow(self, optical: OpticalFit, fit: Fit, moved: float) -> bool:
+        """Trace again if the steps have slowed far from the last photons' body, and return whether
+        they had. The last step `moved` the log optics by so much."""
+        scan, optics, last = self._scan, optical.optics, self.last
+        self.age += 1
+        if not self._left or (moved >= _NEARLY and self.age != _STEPS_TO_A_RETRACE):
+            return False
+        before = body_of(scan, last.body.optics if last else 0 * optics).perturbation
+        # Diffusion errs alike in bodies that differ only in their unevenness.
+        if optical.moved_from(before, even=bool(last)) <= _LARGE_CHANGE:
+            return False
+        body = body_of(scan, optics)
+        photons = TracedBody(_setting(scan), optics, _collected(scan, body))
+        self.last, self.age, self._left = ratio_error(scan, body, photons, fit), 0, self._left - 1
+        return True
 
 
 def body_of(scan: Scan, optics: Floats) -> "Fields":

@@ -162,12 +162,12 @@ class Optics(Effect):
         """μa at excitation, as a mean over each bin's tissue."""
         scan, forward = self.scan, state.forward
         logs, field = scan.modes.split(self.corrected(state))
-        field = field or scan.modes.field(logs, np.zeros(0))
         table: Floats = np.zeros(max(scan.labels) + 1)
         table[scan.labels] = [scan.volume.media[k].mua for k in scan.labels] * np.exp(logs[:, 0])
-        totals = integrate(table[field.labels], scan.volume.grid, forward.grid)
+        totals = integrate(table[(field or scan.volume).labels], scan.volume.grid, forward.grid)
         mua = per_tissue(totals, forward.tissue)
-        return mua * np.exp(scan.physics.response.node_means @ field.logs[0]).reshape(mua.shape)
+        means = scan.physics.response.node_means
+        return mua * np.exp(means @ field.logs[0]).reshape(mua.shape) if field else mua
 
     def next_body(self, state: State) -> OpticalFit | None:
         """What the data add to an excitation's fit is small, and stays a linear correction."""
