@@ -1,6 +1,7 @@
 """Fit the model to a scan: take turns between the body and the dye, then sample the lumps."""
 
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import OpticalFit, Region, State, is_whole
 from mcfmt.inference.strays import stray_region
 from mcfmt.scene.shapes import Mask
+from mcfmt.scene.vectors import Floats
 
 if TYPE_CHECKING:
     from mcfmt.fem.response import Fields
@@ -148,12 +150,16 @@ class ScanFit(State):
         cells = [region.cells for region in self.regions]
         overlaps = [np.transpose([own.within(other) for other in cells]) for own in cells]
         normal, right = columns.T @ solved, data @ solved
-        self.draws = sample(
-            [own.lump for own in cells], overlaps, normal, right, self.random, effort
-        )
+        lumps, spreads = [own.lump for own in cells], cache(self._spreads)
+        self.draws = sample(lumps, overlaps, normal, right, self.random, effort, spreads)
         each = zip(self.regions, self.draws.shares, self.draws.amounts.T, strict=True)
         for region, shares, amounts in each:
             region.shape, region.amount = shares.mean(axis=0), max(float(np.median(amounts)), 0)
+
+    def _spreads(self) -> Floats:
+        """The relative errors of each region's light."""
+        errors = [np.zeros((len(self.regions), 0)), *self.model.region_errors(self).values()]
+        return np.linalg.norm(np.hstack(errors), axis=1)
 
     def _find_strays(self) -> None:
         """Add a region wherever more dye would explain the data far better. The regions' own lumps

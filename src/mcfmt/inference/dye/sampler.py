@@ -4,7 +4,7 @@ A run visits the regions in turn, and moves each one's shape by parallel temperi
 either sign. They are integrated out while the shapes move, and are then drawn for those shapes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -55,14 +55,18 @@ class LumpDraws:
         """[draw, region]: the dye of all lumps that reach into each region."""
         return np.einsum("dk,dkr->dr", self.amounts, self.inside)
 
-    @property
-    def is_settled(self) -> bool:
+    def is_settled(self, spreads: Callable[[], Floats | float]) -> bool:
+        """The runs need agree only beside the further relative errors that `spreads` gives."""
         errors = np.linalg.norm(self.inside.swapaxes(1, 2) @ self.roots, axis=2)
         sizes = np.maximum(np.abs(np.median(self.totals, 0)), _DETECTED * np.median(errors, 0))
-        return all(
-            error_of_median(runs) <= _AIMED_ERROR * size and r_hat(runs) <= _AIMED_R_HAT
-            for runs, size in zip(self.totals.T.reshape(len(sizes), RUNS, -1), sizes, strict=True)
-        )
+        runs = self.totals.T.reshape(len(sizes), RUNS, -1)
+        if np.any([*map(error_of_median, runs)] > _AIMED_ERROR * sizes):
+            return False
+        if max(map(r_hat, runs)) <= _AIMED_R_HAT:
+            return True
+        normals = np.random.default_rng(0).standard_normal(runs.shape[1:])
+        scaled = runs * np.exp(np.multiply.outer(spreads(), normals))
+        return max(map(r_hat, scaled)) <= _AIMED_R_HAT
 
 
 def _shapes(lump: Lump, random: np.random.Generator, count: int) -> Floats:
@@ -151,6 +155,7 @@ def sample(
     right: Floats,
     random: np.random.Generator,
     effort: Effort,
+    spreads: Callable[[], Floats | float] = float,
 ) -> LumpDraws:
     """`normal` is JᵀC⁻¹J and `right` is JᵀC⁻¹y, for a unit of dye in each cell of each region.
     `overlaps` has the share of each of those cells that lies in each region, [cell, region].
@@ -179,6 +184,6 @@ def sample(
             normals=(amounts[:, None] @ lower - rights[:, None] @ roots)[:, 0],
             sweeps=effort.draws * thinning,
         )
-        if thinning >= effort.most_thinning or drawn.is_settled:
+        if thinning >= effort.most_thinning or drawn.is_settled(spreads):
             return drawn
         thinning *= 2
