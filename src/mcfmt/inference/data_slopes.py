@@ -30,7 +30,7 @@ def between_bands(scan: Scan) -> Floats:
 def scattering_errors(state: State, optics: Floats) -> Floats:
     """[tissue, independent error]: of log μs′ at the same μa·μs′, beyond those of its fit.
 
-    Diffusion overstates the slope by which steady light tells the two apart. So the fit is too
+    Steady light tells the two apart only at borders, where the model is weakest. So the fit is too
     sure, and its change since photons were last traced is wrong. Delays tell them apart far better.
     In organs that may move, the excitation's fit allows for more.
     """

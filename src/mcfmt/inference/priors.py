@@ -234,8 +234,8 @@ MODEL_ERROR = _measured("error of the model", 0.02, "relative",
     "Voxels, bins and g scale all rows alike. Against finer voxels and another g.")
 RATIO_ERROR = _measured("diffusion's ratios", 0.09, "of the change that they make",
     "Against photons that were traced in the changed body. Also between bands.")
-SCATTERING_TOLD = _measured("μs′ from steady light", 0.5, "of diffusion's slope",
-    "What photons answer to a change at the same μa·μs′, in a mouse's liver. Elsewhere it is more.")
+SCATTERING_TOLD = _tuned("μs′ from steady light", 0.5, "of diffusion's slope",
+    "Photons answer 0.8 to 1.3 of it, but a rough skin passes for twice the error of the fit.")
 SHADOW_ERROR = _tuned("the dye's shadow on itself", 0.3, "of its logarithm",
     "By so much one dense, simulated bead read low.")
 ORGAN_SCATTERING = _tuned("an organ's border, as its μs′", 0.2, "log, at the same μa·μs′",
