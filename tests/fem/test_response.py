@@ -10,6 +10,7 @@ from scipy.sparse.linalg import spsolve
 
 import mcfmt
 from mcfmt.data.greens import Factors
+from mcfmt.fem.loads import transport
 from mcfmt.fem.response import Response
 from mcfmt.fem.slabs import Slabs
 
@@ -33,6 +34,17 @@ def test_single_precision_holds_light_that_has_faded_by_twenty_decades():
     exact = spsolve(matrix.tocsc(), loads[0])
     assert exact.min() < 1e-19
     np.testing.assert_allclose(Slabs(matrix.astype("f4"), (70, 6, 1)).solve(loads)[0], exact, 1e-4)
+
+
+def test_diffuse_light_fades_as_the_transport_equations_slowest_mode():
+    """That mode is an eigenvalue of the equation's first 40 Legendre moments."""
+    random, orders = np.random.default_rng(0), np.arange(40)
+    mua, g = random.uniform(0.05, 0.3, 30), random.uniform(0, 0.95, 30)
+    rates = (2 * orders + 1) * (mua[:, None] + (1 - g[:, None] ** orders) / (1 - g[:, None]))
+    ties = np.diag(orders[1:], 1) / np.sqrt(rates[:, None] * rates[..., None])
+    exact = 1 / np.linalg.eigvalsh(ties, "U").max(axis=1)
+    assert np.sqrt(3 * mua * transport(mua, np.ones(30), g)) == pytest.approx(exact, rel=0.005)
+    assert np.all(np.sqrt(3 * mua * (mua + 1)) > 1.01 * exact)
 
 
 @pytest.fixture(scope="module")

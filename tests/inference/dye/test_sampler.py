@@ -6,7 +6,7 @@ import pytest
 from mcfmt.inference import priors
 from mcfmt.inference.diagnostics import error_of_median
 from mcfmt.inference.dye.lump import Lump
-from mcfmt.inference.dye.sampler import RUNS, Effort, from_prior, sample
+from mcfmt.inference.dye.sampler import RUNS, Effort, LumpDraws, from_prior, sample
 
 CENTRES = np.argwhere(np.ones((4, 4, 4))).astype(float)
 LUMP = Lump.over(CENTRES, np.ones(64), 2 - np.abs(CENTRES - CENTRES.mean(axis=0)).max(axis=1), 1)
@@ -48,3 +48,15 @@ def test_the_runs_tell_how_far_another_seed_moves_the_median():
     runs = [sampled(*problem(1, 8), seed, 64).totals.reshape(RUNS, -1) for seed in range(30)]
     told = np.sqrt(np.mean([error_of_median(each) ** 2 for each in runs]))
     assert np.std([np.median(each) for each in runs]) == pytest.approx(told, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("apart", "spread", "settled"),
+    [(0, 0, True), (0.02, 0, False), (0.02, 0.2, True), (0.1, 1, False)],
+)
+def test_runs_need_agree_only_beside_an_amounts_other_errors(apart, spread, settled):
+    normals = np.random.default_rng(0).normal(size=(RUNS, 512))
+    amounts = (1 + apart * np.resize([1, -1], (RUNS, 1)) + 0.02 * normals).reshape(-1, 1)
+    ones = np.ones((len(amounts), 1, 1))
+    draws = LumpDraws(amounts, [], ones, 0.02 * ones, normals.reshape(-1, 1), 512)
+    assert draws.is_settled(lambda: np.array([spread])) == settled
