@@ -13,6 +13,7 @@ def test_the_covariance_matches_its_dense_matrix():
     matrix = np.diag(variance) + 9 * dense @ dense.T + 0.25 * (thin @ thin.T).toarray()
     inverse = np.linalg.inv(matrix)
     np.testing.assert_allclose(found.solve(data), inverse @ data)
+    np.testing.assert_allclose(found.gram(dense), dense.T @ inverse @ dense)
     np.testing.assert_allclose(found.coefficients(data)["a"], 9 * dense.T @ inverse @ data)
     np.testing.assert_allclose(found.posterior("a"), 9 * np.eye(4) - 81 * dense.T @ inverse @ dense)
     np.testing.assert_allclose(found.leverage(), 1 - variance * inverse.diagonal())

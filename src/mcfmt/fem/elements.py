@@ -69,14 +69,15 @@ class Mesh:
         places = np.array(list(np.ndindex(factor, factor, factor)))[:, None] + CORNERS
         local = places.reshape(-1, 3) / factor
         self._nesting = np.array([corner_weights(local, k).reshape(-1, 8, 8) for k in STARTS])
+        nested, inscribed = self._nested(laplace.assemble), _inscribed_stiffness() / factor**2
+        self._stiffness = (1 - _INSCRIBED_SHARE) * nested + _INSCRIBED_SHARE * inscribed
+        self._mass = self._nested(mass.assemble)
 
     def stiffness(self, values: Floats) -> sparse.csr_array:
-        nested, inscribed = self._nested(laplace.assemble), _inscribed_stiffness() / self.factor**2
-        per_voxel = (1 - _INSCRIBED_SHARE) * nested + _INSCRIBED_SHARE * inscribed
-        return self._assemble(values, per_voxel) * self.grid.voxel
+        return self._assemble(values, self._stiffness) * self.grid.voxel
 
     def mass(self, values: Floats) -> sparse.csr_array:
-        return self._assemble(values, self._nested(mass.assemble)) * self.grid.voxel**3
+        return self._assemble(values, self._mass) * self.grid.voxel**3
 
     def surface(self, values: Floats, axis: int, side: int) -> sparse.csr_array:
         """The mass matrix over one face of each voxel."""

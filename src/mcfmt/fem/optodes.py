@@ -36,14 +36,22 @@ class Optodes:
         turbid = volume._per_voxel(transport_coefficient).max(initial=0) / 10
         self._sinks = (labels > 0) & (body.stated.sum(axis=1)[self._tissue] > turbid)
 
-    def loads(self, logs: Floats, shifts: Floats, only: NDArray | None = None) -> sparse.csr_array:
+    def loads(self, logs: Floats, shifts: Floats) -> sparse.csr_array:
+        return self._sums(True) @ self._rows(logs, shifts)
+
+    def _sums(self, only: NDArray[np.bool_] | bool) -> sparse.csr_array:
+        """[optode, point]."""
+        count = len(self._optode)
+        entries = self._weights * only, (self._optode, np.arange(count))
+        return sparse.csr_array(entries, (self.count, count))
+
+    def _rows(self, logs: Floats, shifts: Floats) -> sparse.csr_array:
+        """[point, node]."""
         body = self._body
         sunk = (1 / body.transport(logs) - 1 / body.transport(0 * logs))[self._tissue] * self._sinks
         moves = np.column_stack([sunk, shifts[self._optode]])
         points = self._points + np.einsum("pk,pkx->px", moves, self._frames)
-        entries = self._weights * (1 if only is None else only), (self._optode, range(len(points)))
-        sums = sparse.csr_array(entries, (self.count, len(points)))
-        return sums @ body.mesh.at_points(body.volume.grid.coordinates(points))
+        return body.mesh.at_points(body.volume.grid.coordinates(points))
 
     def slopes(
         self, logs: Floats, shifts: Floats, partners: Floats, pairs: Pairs
@@ -54,11 +62,9 @@ class Optodes:
             return (change @ partners.T)[pairs]
 
         by_optics, step = np.zeros((*logs.shape, len(pairs[0]))), np.array([0, _DEPTH_STEP])
+        sinking = (self._rows(logs + step, shifts) - self._rows(logs - step, shifts)) / _DEPTH_STEP
         for tissue in np.unique(self._tissue):
-            more, less = (
-                self.loads(logs + s, shifts, self._tissue == tissue) for s in (step, -step)
-            )
-            by_optics[tissue, 1] = read(more - less) / (2 * _DEPTH_STEP)
+            by_optics[tissue, 1] = read(self._sums(self._tissue == tissue) @ sinking) / 2
         by_shifts = [
             read(self.loads(logs, shifts + way) - self.loads(logs, shifts - way)) / (2 * self._step)
             for way in self._step * np.eye(2)

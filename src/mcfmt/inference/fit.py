@@ -146,10 +146,10 @@ class ScanFit(State):
         skipped += [] if textures else [region.texture for region in self.regions]
         self.errors = self.linear.covariance.without(*skipped)
         columns = np.hstack([self.columns(region) for region in self.regions])
-        solved, data = self.errors.solve(columns), self.errors.centred(self.scan.data.values)
+        solved = self.errors.solve(self.errors.centred(self.scan.data.values))
         cells = [region.cells for region in self.regions]
         overlaps = [np.transpose([own.within(other) for other in cells]) for own in cells]
-        normal, right = columns.T @ solved, data @ solved
+        normal, right = self.errors.gram(columns), solved @ columns
         lumps, spreads = [own.lump for own in cells], cache(self._spreads)
         self.draws = sample(lumps, overlaps, normal, right, self.random, effort, spreads)
         each = zip(self.regions, self.draws.shares, self.draws.amounts.T, strict=True)

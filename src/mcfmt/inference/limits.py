@@ -48,7 +48,7 @@ def blank_errors(fit: ScanFit, regions: Sequence[Region]) -> Covariance:
 def detection_limit(fit: ScanFit, region: Region, further: float) -> float:
     """A region's, with a `further` error of the amount."""
     columns, shapes = fit.columns(region), from_prior(region.cells.lump, fit.random, _SHAPES)
-    normal = columns.T @ blank_errors(fit, [region]).solve(columns)
+    normal = blank_errors(fit, [region]).gram(columns)
     errors = np.hypot(np.sum(shapes @ normal * shapes, axis=1).clip(1e-200) ** -0.5, further)
 
     def passing(share: float, offset: float) -> float:

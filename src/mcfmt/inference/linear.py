@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, cho_solve, cholesky, lapack
+from scipy.linalg import blas, cho_solve, cholesky, lapack, solve_triangular
 
 from mcfmt import memory
 from mcfmt.inference.noise import NoiseEstimate
@@ -90,6 +90,13 @@ class Covariance:
         whitened = columns.reshape(len(columns), -1) / self._sigma
         rest = whitened - self._predicted(self._fitted(whitened))
         return (rest / self._sigma).reshape(columns.shape)
+
+    def gram(self, columns: Floats) -> Floats:
+        """columnsᵀ C⁻¹ columns, for half the work of `solve`."""
+        whitened = columns / self._sigma
+        right = np.concatenate([self._sparse.T @ whitened, self._dense.T @ whitened])
+        fitted = solve_triangular(self._root, right, lower=True, check_finite=False)
+        return whitened.T @ whitened - fitted.T @ fitted
 
     def centred(self, data: Floats) -> Floats:
         return data - sum(t.columns @ t.mean for t in self.terms.values() if t.mean is not None)
