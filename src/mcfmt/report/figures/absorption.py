@@ -18,6 +18,7 @@ from mcfmt.report.figures.slices import (
     draw_slice,
     layout,
     position,
+    set_title,
 )
 from mcfmt.scene.anatomy import Anatomy
 
@@ -44,7 +45,7 @@ def stated_and_fitted(anatomy: Anatomy, stated: Field, fitted: Field, *, title: 
         for axes, normal in zip(row, VIEWS, strict=True):
             image, _ = draw_slice(axes, field, stated, normal, at, cmap=cmap, norm=norm)
             contours.outline_tissues(axes, anatomy, inner, normal, at)
-            axes.set_title(f"{name}, {position(normal, at)}", fontsize=10)
+            set_title(axes, f"{name}, {position(normal, at)}")
         images.append(image)
     ticks: dict[str, Any] = {
         "ticks": LogLocator(subs=(1, 2, 5)),

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from mcfmt.report.figures.slices import VIEWS, Field, draw_slice, layout, position
+from mcfmt.report.figures.slices import VIEWS, Field, draw_slice, layout, position, set_title
 from mcfmt.report.figures.style import plain
 from mcfmt.scene.vectors import Floats
 
@@ -32,6 +32,6 @@ def own_scales(rows: Sequence[Row], title: str) -> Figure:
         colours = colormaps["viridis"].with_extremes(bad="0.85") if limits else "inferno"
         for axes, normal in zip(own, VIEWS, strict=True):
             image, _ = draw_slice(axes, field, frame, normal, at, cmap=colours, vmin=low, vmax=high)
-            axes.set_title(f"{plain(name)}, {position(normal, at)}", fontsize=10)
+            set_title(axes, f"{plain(name)}, {position(normal, at)}")
         figure.colorbar(image, cax=own[-1].inset_axes((1.04, 0, 0.04, 1)), label=label)
     return figure

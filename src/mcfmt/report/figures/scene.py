@@ -17,7 +17,7 @@ from mcfmt.analysis.checks.outline import Sighting
 from mcfmt.io.formats.label_names import colour_of
 from mcfmt.report.figures import contours, frames
 from mcfmt.report.figures.numbers import BACKDROP
-from mcfmt.report.figures.slices import VIEWS, Field, layout, plane_axes, position
+from mcfmt.report.figures.slices import VIEWS, Field, layout, plane_axes, position, set_title
 from mcfmt.report.figures.style import BLUE, GREEN, RED, plain
 from mcfmt.scene.anatomy import Anatomy
 from mcfmt.scene.grid import Grid
@@ -80,7 +80,7 @@ def body_and_optodes(
             _draw_regions(axes, frame, normal, cut)
             for role, rows in optodes.items():
                 _draw_optodes(axes, role, rows[abs(rows[:, normal] - at[normal]) < _NEAR], plane)
-            axes.set_title(name + position(normal, at), fontsize=10)
+            set_title(axes, name + position(normal, at))
         for axes in column:
             margin = 0.03 * max(map(frame.length, range(3))) * np.array([-1, 1])
             axes.set_xlim(*frame.edges(across)[[0, -1]] + margin)
@@ -163,7 +163,7 @@ def _draw_projection(
     _draw_regions(axes, frame, normal, {name: summed(mask) > 0 for name, mask in regions.items()})
     for role, rows in optodes.items():
         _draw_optodes(axes, role, rows, plane)
-    axes.set_title(f"seen along {'xyz'[normal]}", fontsize=10)
+    set_title(axes, f"seen along {'xyz'[normal]}")
 
 
 def _draw_optodes(axes: Axes, role: str, rows: Floats, plane: tuple[int, int]) -> None:

@@ -87,10 +87,20 @@ def layout(frame: Field, rows: int, title: str, below: float = 0) -> tuple[Figur
     sides = [plane_axes(frame, normal) for normal in VIEWS]
     widths = [frame.length(across) for across, _ in sides]
     height = 9.5 * max(frame.length(up) for _, up in sides) / sum(widths)
-    height = rows * (max(height, 1.2) + 0.85) + 0.5
+    height = rows * (max(height, 1.2) + 0.45) + 0.9
     figure = new_figure(12.5, height + below, title)
     own = figure.subfigures(2, 1, False, height_ratios=[height, below])[0, 0] if below else figure
-    return figure, own.subplots(rows, 3, width_ratios=widths, squeeze=False)
+    panels = own.subplots(rows, 3, width_ratios=widths, squeeze=False)
+    # Ticks and their labels take most of a figure's time.
+    for axes in panels.flat:
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    for axes in panels[:-1].flat:
+        axes.xaxis.set_visible(False)
+    return figure, panels
+
+
+def set_title(axes: Axes, text: str) -> None:
+    axes.set_title(text, fontsize=10, y=1)  # at a given height, nothing is measured to place it
 
 
 def position(normal: int, at: Floats) -> str:
@@ -109,7 +119,7 @@ def side_by_side(
     for row, (name, field) in zip(panels, fields.items(), strict=True):
         for axes, normal in zip(row, VIEWS, strict=True):
             image, _ = draw_slice(axes, field, frame, normal, at, cmap="inferno", norm=norm)
-            axes.set_title(f"{plain(name)}, {position(normal, at)}", fontsize=10)
+            set_title(axes, f"{plain(name)}, {position(normal, at)}")
     figure.colorbar(image, ax=panels, label=label, extend="min", shrink=0.85, pad=0.02)
     return figure
 
@@ -122,7 +132,7 @@ def ratios(fields: Mapping[str, Field], at: Floats, *, label: str, title: str) -
     for row, (name, field) in zip(panels, fields.items(), strict=True):
         for axes, normal in zip(row, VIEWS, strict=True):
             image, _ = draw_slice(axes, field, frame, normal, at, cmap=colours, norm=norm)
-            axes.set_title(f"{plain(name)}\n{position(normal, at)}", fontsize=10)
+            set_title(axes, f"{plain(name)}\n{position(normal, at)}")
     add_bar_of_ratios(figure, image, panels, label)
     return figure
 
@@ -157,7 +167,7 @@ def overlay(
             axes, bright, field, normal, at, cmap="inferno", vmin=0, vmax=peak, alpha=0.75
         )
         _outline(axes, targets, field, normal, at)
-        axes.set_title(position(normal, at), fontsize=10)
+        set_title(axes, position(normal, at))
     figure.colorbar(image, ax=panels, label=label, shrink=0.85, pad=0.02)
     return figure
 
@@ -169,7 +179,7 @@ def sensitivity(field: Field, at: Floats, *, blind: float, title: str) -> Figure
     shown = Field(np.maximum(field.values, blind / 2), field.corner, field.spacing)
     for axes, normal in zip(panels[0], VIEWS, strict=True):
         image, _ = draw_slice(axes, shown, field, normal, at, cmap=colours, norm=LogNorm(blind, 1))
-        axes.set_title(position(normal, at), fontsize=10)
+        set_title(axes, position(normal, at))
     figure.colorbar(
         image, ax=panels, label="relative sensitivity", extend="min", shrink=0.85, pad=0.02
     )
