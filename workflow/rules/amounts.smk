@@ -78,8 +78,6 @@ rule fit_body:
         mua=branch(study.uncertainty.optics, "<results>/{case}/{method}/mua.nii.gz"),
     log:
         "<results>/logs/{case}/{method}/fit_body.log",
-    conda:
-        "../envs/mcfmt.yaml"
     threads: asks.algebra_threads
     resources:
         **asks.fitting_with_top_ups(),
@@ -97,8 +95,8 @@ rule fit_body:
             dilution=derived.dilution,
             adaptive=greens.adaptive,
         ),
-    script:
-        "../scripts/fit_body.py"
+    run:
+        apart("fit_body.py", locals())
 
 
 rule amount_tables:
