@@ -1,6 +1,6 @@
 """How well the workflow measures lesions and organs in simulated mice, from CT and wavelengths.
 
-It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 300.
+It needs Digimouse below MCFMT_DATA. Priors were chosen on the mice with seeds under 400.
 """
 
 import argparse
@@ -63,7 +63,7 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, first=301, bodies=10, out="results/animals")
+    parser = parser_for(__doc__, first=401, bodies=10, out="results/animals")
     rows = rows_of_all(rows_of, (*COLUMNS, *DICE), parser.parse_args())
     together = [
         row | {"kind": "all lesions" if row["kind"] in SCANS else "all organs"}

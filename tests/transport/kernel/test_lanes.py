@@ -5,6 +5,7 @@ import re
 import numba
 import numpy as np
 import pytest
+from llvmlite import binding
 
 import mcfmt
 from mcfmt.transport.backends import lanes
@@ -73,3 +74,5 @@ def test_the_loops_that_fly_draw_and_turn_are_vectorised():
     (code,) = trace.inspect_llvm().values()
     # Two to fly, two to draw, one to turn and one to locate. Inlining adds the ".i".
     assert len(re.findall(r"^vector\.body\d*(?:\.i\d*)*:", code, re.MULTILINE)) >= 6
+    if binding.get_host_cpu_features().get("avx512f"):
+        assert set(re.findall(r"fdiv [a-z ]*<(\d+) x float>", code)) == {"16"}

@@ -57,6 +57,7 @@ _ONE, _ALL = u64(1), u64(2**LANES - 1)
 
 @inlined
 def _fly(buffer: Buffer, world: World, width: int) -> None:
+    use_widest_vectors()
     if world.has.boxes:
         for column in range(width):
             fly(lane(buffer, column), world, True)
@@ -67,6 +68,7 @@ def _fly(buffer: Buffer, world: World, width: int) -> None:
 
 @inlined
 def _draw(buffer: Buffer, world: World, width: int) -> None:
+    use_widest_vectors()
     if world.has.condensed:
         for column in range(width):
             draw(lane(buffer, column), True)
@@ -76,7 +78,15 @@ def _draw(buffer: Buffer, world: World, width: int) -> None:
 
 
 @inlined
+def _turn(buffer: Buffer, width: int) -> None:
+    use_widest_vectors()
+    for column in range(width):
+        turn(lane(buffer, column))
+
+
+@inlined
 def _ask_for_faces(buffer: Buffer, world: World, at_face: u64, width: int) -> None:
+    use_widest_vectors()
     if world.has.boxes:
         for column in range(width):
             ahead.locate(lane(buffer, column), world)
@@ -236,8 +246,7 @@ def _step(buffer: Buffer, world: World, scores: Scores, active: int) -> tuple[u6
         _cross_faces(buffer, world, scores, at_face, True)
     else:
         _cross_faces(buffer, world, scores, at_face, False)
-    for column in range(scattered):
-        turn(lane(buffer, column))
+    _turn(buffer, scattered)
     ended = _serve(buffer, world, scores, held)
     if world.has.boxes:
         for place in each(at_face):

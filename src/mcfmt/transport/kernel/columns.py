@@ -140,7 +140,10 @@ def count(typing_context: Any, bits: Any) -> Any:
 
 @intrinsic
 def use_widest_vectors(typing_context: Any) -> Any:
-    """In the calling function. On Intel's AVX-512 processors LLVM would use half the width."""
+    """In the calling function. On Intel's AVX-512 processors LLVM would use half the width.
+
+    A loop is vectorised before its function is inlined, so each function with one must call this.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         # llvmlite's own `add` takes only attributes that have no value.
