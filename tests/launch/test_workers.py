@@ -1,10 +1,12 @@
-"""Scripts share a process until one fails."""
+"""Scripts share a process until one fails, or it stays idle."""
 
 import subprocess
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
+from mcfmt.jobs import workers as pool
 from mcfmt.jobs.workers import Workers
 
 SCRIPT = """
@@ -16,7 +18,8 @@ pathlib.Path(snakemake.output.pid).write_text(f"{os.getpid()} {os.environ['OMP_N
 """
 
 
-def test_a_worker_serves_the_next_script_and_is_replaced_after_bad_input(tmp_path, capfd):
+def test_a_worker_serves_the_next_script_until_it_fails_or_idles(tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr(pool, "_IDLE_SECONDS", 600)
     (script := tmp_path / "script.py").write_text(SCRIPT)
     workers, written = Workers(), tmp_path / "pid"
 
@@ -32,5 +35,10 @@ def test_a_worker_serves_the_next_script_and_is_replaced_after_bad_input(tmp_pat
     with pytest.raises(subprocess.CalledProcessError, match="status 2"):
         run("bad")
     assert capfd.readouterr().err == "error: scan.csv: empty; fill it\n"
-    assert run()[0] != first[0]
+    second = psutil.Process(int(run()[0]))
+    assert second.pid != int(first[0])
+    monkeypatch.setattr(pool, "_IDLE_SECONDS", 0)
+    assert int(run()[0]) == second.pid
+    second.wait(30)
+    assert int(run()[0]) != second.pid
     workers.close()

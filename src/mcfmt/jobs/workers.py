@@ -1,11 +1,13 @@
 """Processes that each run one script after another, and so import the libraries only once."""
 
 import atexit
+import ctypes
 import gc
 import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +18,7 @@ from typing import Any
 from mcfmt.jobs.job import own_process
 
 _THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL")]
+_IDLE_SECONDS = 4
 
 
 class Named(dict[str, Any]):
@@ -60,10 +63,13 @@ class _Worker:
 
 
 class Workers:
-    """A job takes an idle worker that has its number of threads, or else starts one."""
+    """A job takes an idle worker that has its number of threads, or else starts one.
+
+    One that stays idle ends, since its libraries take 150 MB.
+    """
 
     def __init__(self) -> None:
-        self._idle = defaultdict[int, list[_Worker]](list)
+        self._idle = defaultdict[int, list[tuple[_Worker, object]]](list)
         atexit.register(self.close)
 
     def run(self, path: Path, names: Mapping[str, Any]) -> None:
@@ -77,16 +83,25 @@ class Workers:
         )
         idle = self._idle[snakemake.threads]
         try:
-            worker = idle.pop()
+            worker, _ = idle.pop()
         except IndexError:
             worker = _Worker(snakemake.threads)
         worker.run(path, snakemake)
-        idle.append(worker)
+        idle.append(wait := (worker, object()))
+
+        def retire() -> None:
+            with suppress(ValueError):  # a job has taken it
+                idle.remove(wait)
+                worker.close()
+
+        timer = threading.Timer(_IDLE_SECONDS, retire)
+        timer.daemon = True
+        timer.start()
 
     def close(self) -> None:
         for idle in self._idle.values():
             while idle:
-                idle.pop().close()
+                idle.pop()[0].close()
 
 
 def _named(items: Any) -> Named:
@@ -107,6 +122,8 @@ def _serve(replies: int) -> None:
             run_script(path, snakemake)
             del snakemake
             gc.collect()  # figures have cycles
+            with suppress(AttributeError):  # glibc alone would keep all that a fit has freed
+                ctypes.CDLL(None).malloc_trim(0)
             with suppress(BrokenPipeError):
                 os.write(replies, b".")
 
