@@ -32,7 +32,7 @@ class Tissues:
         self.volume, self.mesh, self.labels = volume, mesh, labels
         media, self.leak = [volume.media[k] for k in labels], leak_matrix(volume, mesh)
         self.stated = np.array([(medium.mua, medium.musp) for medium in media])
-        self.g = np.array([medium.g for medium in media])
+        self._g = np.array([medium.g for medium in media])
         self._squares = [medium.n**2 for medium in media]
         self._parts = self._assembled(volume.labels)
 
@@ -64,7 +64,8 @@ class Tissues:
         return other if self._squares == changed._squares else None
 
     def transport(self, logs: Floats) -> Floats:
-        return transport(*(self.stated * np.exp(logs)).T, self.g)
+        mua, musp = (self.stated * np.exp(logs)).T
+        return transport(mua, musp, self._g)
 
     def _coefficients(self, logs: Floats) -> Floats:
         """[2, tissue]: μa, as cells need it that are longer than the light's reach, and 3D."""

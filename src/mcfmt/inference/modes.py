@@ -82,7 +82,7 @@ class Modes:
     def _by_tissue(self, logs: Floats) -> Floats:
         """[2, tissue]: log μa and log 1/3D."""
         media = [self._volume.media[label] for label in self._labels]
-        mua, musp = ([(m.mua, m.musp) for m in media] * np.exp(logs)).T
+        mua, musp = (np.exp(logs) * [(m.mua, m.musp) for m in media]).T
         return np.log([mua.clip(_CLEAR), transport(mua, musp, np.array([m.g for m in media]))])
 
     def of_detail(self, slopes: Floats, logs: Floats, labels: Labels) -> dict[str, float]:

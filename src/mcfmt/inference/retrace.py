@@ -33,21 +33,20 @@ def fitted_volume(scan: Scan, fields: "Fields") -> Volume:
     volume, at = scan.volume, fields.perturbation
     media, inside = [volume.media[label] for label in scan.labels], volume.labels > 0
     tissue = np.searchsorted(scan.labels, (at.field.labels if at.field else volume.labels)[inside])
-    optics = ([(m.mua, m.musp) for m in media] * np.exp(at.optics[0]))[tissue]
+    mua, musp = (np.exp(at.optics[0]) * [(m.mua, m.musp) for m in media])[tissue].T
     if at.field:
-        total = transport(*optics.T, np.array([m.g for m in media])[tissue])
+        total = transport(mua, musp, np.array([m.g for m in media])[tissue])
         absorbs, spreads = np.exp(scan.physics.response.nodes.to_voxels @ at.field.logs.T).T
-        musp = total * spreads - (total - optics[:, 1]) * absorbs
-        optics = np.column_stack([optics[:, 0] * absorbs, musp.clip(0)])
+        mua, musp = mua * absorbs, (total * spreads - (total - musp) * absorbs).clip(0)
     kinds, kind = np.unique([(m.g, m.n) for m in media], axis=0, return_inverse=True)
-    step, levels = _FINEST, np.log(optics.clip(1e-4))
+    step, levels = _FINEST, np.log(np.column_stack([mua, musp]).clip(1e-4))
     while True:
         keys = np.column_stack([kind[tissue], levels // step]) @ [1e6, 1e3, 1]
         _, first, label = np.unique(keys, return_index=True, return_inverse=True)
         if len(first) <= LARGEST_LABEL:
             break
         step *= 1.25
-    means = (np.bincount(label, each) / np.bincount(label) for each in optics.T)
+    means = (np.bincount(label, each) / np.bincount(label) for each in (mua, musp))
     labels = np.zeros_like(volume.labels)
     labels[inside] = label + 1
     each = zip(*means, kinds[kind[tissue[first]]], strict=True)
