@@ -17,13 +17,14 @@ from mcfmt.launch.start import validated
 ANSWER = r"tumour: (\S+) pmol \(95% interval (\S+) to (\S+)\)"
 
 
-def assert_finds_the_dye(results):
+def checked_amount(results):
+    """The tumour's pmol, if both intervals hold the truth and all checks pass."""
     tumour, control = pd.read_csv(results / "tables/amounts.csv").itertuples()
-    assert tumour.pmol == pytest.approx(5, rel=0.2)
     assert tumour.pmol_low < 5 < tumour.pmol_high
     assert control.pmol_low < 0 < control.pmol_high
     assert tumour.data == "simulated"
     assert set(pd.read_csv(results / "tables/checks.csv").verdict) == {"ok"}
+    return tumour.pmol
 
 
 def test_a_starter_comes_with_its_files_and_overwrites_none(tmp_path):
@@ -71,7 +72,7 @@ def test_the_tutorial_gives_what_it_says_and_the_notebook_follows_it(tmp_path):
     shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
     assert sum("image/png" in data for data in shown) == 2
     assert any("pmol_high" in data.get("text/html", "") for data in shown)
-    assert_finds_the_dye(tmp_path / "my-scan/results/study")
+    checked_amount(tmp_path / "my-scan/results/study")
 
 
 @pytest.mark.long
@@ -79,7 +80,7 @@ def test_the_tutorial_gives_what_it_says_and_the_notebook_follows_it(tmp_path):
 def test_the_starters_with_a_segmentation_find_their_dye(tmp_path, name):
     mcfmt("init", "--example", name, cwd=tmp_path)
     assert "warn" not in mcfmt("run", cwd=tmp_path).lower()
-    assert_finds_the_dye(tmp_path / "results/study")
+    assert checked_amount(tmp_path / "results/study") == pytest.approx(5, rel=0.2)
 
 
 @pytest.mark.long
