@@ -11,7 +11,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import yaml
-from animals import LABEL, VOXEL, Mouse, Random, waves
+from animals import LABEL, VOXEL, Mouse, Original, Random, waves
 from blind_scans import drawn_instrument, ellipsoid
 from scipy import ndimage
 
@@ -137,10 +137,10 @@ def write_body(mouse: Mouse, folder: Path, random: Random) -> dict[str, list]:
     return optodes
 
 
-def write_animal(seed: int, folder: Path) -> None:
+def write_animal(seed: int, folder: Path, original: Original | None = None) -> None:
     """`truth.json` is written last, so a folder that has it is whole."""
     random = np.random.default_rng(seed)
-    mouse = Mouse.drawn(random)
+    mouse = Mouse.drawn(random, original)
     optodes, volumes = write_body(mouse, folder, random), list(mouse.volumes(random))
     sources, detectors = (
         [rehearsal.shifted(volumes[0], each, 0.2, random) for each in own]

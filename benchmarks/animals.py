@@ -35,7 +35,7 @@ ORGANS = {
     "bladder": ((13,), 5, 0.005, 0.4),
 }
 LABEL = {name: k for k, name in enumerate(ORGANS, 1)}
-_SLIP, _BEND = 1.0, 0.7  # mm, along each axis
+_BEND = 0.7  # mm, along each axis
 _MUA_STEPS, _MUSP_STEPS = np.linspace(-0.45, 0.45, 7), np.array([-0.12, 0, 0.12])
 
 
@@ -47,13 +47,24 @@ def waves(points: Floats, wavelength: float, random: Random, count: int = 6) -> 
     return np.cos(phases).sum(axis=-1) * np.sqrt(2 / count)
 
 
+@dataclass(frozen=True, eq=False)
+class Original:
+    """What mice are made from: labels of `LABEL`, with y along the animal. `middle` is its trunk's,
+    and `slip` how far the soft organs are to move along each axis, in mm."""
+
+    labels: np.ndarray
+    voxel: float
+    middle: tuple[float, float, float]
+    slip: float
+
+
 @cache
-def _digimouse() -> np.ndarray:
+def _digimouse() -> Original:
     file = Path(os.environ.get("MCFMT_DATA", "data")) / "atlases/digimouse.mat"
     table = np.array([0] + 21 * [1], np.uint8)
     for name, (labels, *_) in ORGANS.items():
         table[list(labels)] = LABEL[name]
-    return table[loadmat(file)["digimouse"]]
+    return Original(table[loadmat(file)["digimouse"]], 0.2, (18, 52, 10), slip=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +76,8 @@ class Mouse:
     axis: int
 
     @classmethod
-    def drawn(cls, random: Random) -> "Mouse":
+    def drawn(cls, random: Random, original: Original | None = None) -> "Mouse":
+        original = original or _digimouse()
         axis = int(random.integers(3))
         half = np.roll([13.2, 20, 20], axis)
         grid = mcfmt.Grid.covering(tuple(-half), tuple(half), VOXEL)
@@ -74,16 +86,17 @@ class Mouse:
         turn = Rotation.from_euler("yxz", np.add(roll, [0, 180 * random.integers(2), 0]), True)
         upright = turn.apply(np.roll(points, 1 - axis, axis=-1).reshape(-1, 3))
         place = upright.reshape(points.shape) / random.uniform(0.88, 1.1, 3)
-        place += [18, random.uniform(48, 56), 10]
+        place += np.add(original.middle, [0, random.uniform(-4, 4), 0])
 
         def moved(length: float) -> Floats:
             return np.stack([waves(points, length, random) for _ in range(3)], axis=-1)
 
         def at(where: Floats) -> np.ndarray:
-            return ndimage.map_coordinates(_digimouse(), np.moveaxis(where / 0.2, -1, 0), order=0)
+            cells = np.moveaxis(where / original.voxel, -1, 0)
+            return ndimage.map_coordinates(original.labels, cells, order=0)
 
         place += _BEND * moved(50)
-        frame, soft = at(place), at(place + _SLIP * moved(40))
+        frame, soft = at(place), at(place + original.slip * moved(40))
         is_soft = (frame == 1) | (frame > LABEL["lung"])
         labels = np.where(is_soft, np.where(soft > LABEL["lung"], soft, 1), frame)
         # Limbs that the cut has parted from the trunk are left out.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
+import real_mouse
 import yaml
 from animal_scans import ORGANS, SCANS, study_of, write_animal
 from animals import LABEL
@@ -39,9 +40,9 @@ def _dice(folder: Path) -> Iterator[float]:
 
 
 def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
-    folder, rows = options.out / f"mouse{seed}", []
+    folder, rows = options.out / f"{'real' if options.real else 'mouse'}{seed}", []
     if not (folder / "truth.json").exists():
-        write_animal(seed, folder)
+        write_animal(seed, folder, options.real and real_mouse.read(options.real))
     truth = json.loads((folder / "truth.json").read_text())["scans"]
     for scan in SCANS[: options.scans]:
         study = study_of(scan, truth[scan]["regions"])
@@ -64,6 +65,7 @@ def rows_of(seed: int, options: argparse.Namespace) -> list[dict]:
 
 def main() -> None:
     parser = parser_for(__doc__, first=401, bodies=10, out="results/animals")
+    parser.add_argument("--real", help="the file of real_mouse.py, to make the mice from")
     rows = rows_of_all(rows_of, (*COLUMNS, *DICE), parser.parse_args())
     together = [
         row | {"kind": "all lesions" if row["kind"] in SCANS else "all organs"}
