@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mcfmt.inference.linear import Covariance, Fit, Term
+from mcfmt.inference.linear import Covariance, Fit, Term, normal_draws
 
 
 def test_the_covariance_matches_its_dense_matrix():
@@ -32,3 +32,16 @@ def test_an_estimated_width_stays_within_its_bounds():
     term = Term(np.ones((3, 1)), 1.0, least=0.5, most=4.0)
     assert [term.with_width(sd).sd for sd in (0.1, 2, 9)] == [0.5, 2, 4]
     assert Term(term.columns, 1.0).with_width(9).sd == 1
+
+
+def test_draws_have_their_covariance_and_rounding_does_not_change_them():
+    root, count = np.array([[1, 0], [0.6, 0.8], [0.6, 0.8]]), 40_000
+    sizes = np.array([1e-9, 1, 1e4])
+    draws = normal_draws(root @ root.T * np.outer(sizes, sizes), count, np.random.default_rng(0))
+    assert np.cov((draws / sizes).T) == pytest.approx(root @ root.T, abs=4 * np.sqrt(2 / count))
+    # These two have eigenvectors that are a quarter turn apart.
+    first, second = (
+        normal_draws(np.array([[1, tiny], [tiny, 1]]), 5, np.random.default_rng(0))
+        for tiny in (1e-12, -1e-12)
+    )
+    assert first == pytest.approx(second)

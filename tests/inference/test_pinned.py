@@ -1,9 +1,11 @@
 """Seeded results, which a change that only moves code must keep.
 
-The sampler magnifies rounding until it is as good as another seed. A region of one voxel leaves it
-no shape to choose, so all the rest of the model repeats closely on any processor.
+The sampler magnifies rounding until it is as good as another seed, so what it draws is held to its
+standard error. A region of one voxel leaves it no shape to choose, so all the rest of the model
+repeats closely on any processor.
 """
 
+import numpy as np
 import pytest
 import slab
 
@@ -45,7 +47,12 @@ def numbers(case):
 
 @pytest.mark.parametrize("case", PINS)
 def test_amounts_optics_and_cleaned_data_are_as_pinned(case):
-    assert numbers(case) == pytest.approx(PINS[case], rel=2e-3)
+    (*bead, least, empty), rest = np.split(numbers(case), [5])
+    (*pinned, pinned_least, pinned_empty), pinned_rest = np.split(PINS[case], [5])
+    assert [least, *rest] == pytest.approx([pinned_least, *pinned_rest], rel=2e-3)
+    # Of 4,096 draws, an interval's end errs by 2.1% of the half-width, and two seeds differ by 3%.
+    assert bead == pytest.approx(pinned, abs=4 * 0.03 * (pinned[2] - pinned[1]) / 2)
+    assert empty == pytest.approx(pinned_empty, rel=4 * 0.03)
 
 
 def test_a_sampled_lump_is_as_pinned():

@@ -198,3 +198,12 @@ def _with_estimated_width(name: str, solved: Fit) -> Term:
     squares = np.sum(solved.deviations(name) ** 2) + term.sd**2
     width = np.sqrt(squares / (max(solved.covariance.determined(name), 0) + 1))
     return term.with_width(width)
+
+
+def normal_draws(covariance: Floats, count: int, random: np.random.Generator) -> Floats:
+    """[draw, variable], about zero. The covariance may be singular, and span many decades."""
+    sizes = np.sqrt(np.abs(covariance.diagonal())) + 1e-150
+    values, vectors = np.linalg.eigh(covariance / np.outer(sizes, sizes))
+    # Rounding can flip an eigenvector. The symmetric root gives a seed the same draws regardless.
+    root = (vectors * values.clip(0) ** 0.5) @ vectors.T
+    return random.standard_normal((count, len(sizes))) @ root * sizes

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from mcfmt.inference.fit import ScanFit
+from mcfmt.inference.linear import normal_draws
 from mcfmt.scene.vectors import Floats
 
 
@@ -33,8 +34,7 @@ def of_terms(fit: ScanFit, count: int) -> dict[str, Floats]:
     for name, term in fit.errors.terms.items():
         if term.scales is not None:
             means, left = given_dye(fit, [{name: term.scales}])
-            drawn = fit.random.multivariate_normal(0 * means[0], left, count, check_valid="ignore")
-            found[name] = means + drawn
+            found[name] = means + normal_draws(left, count, fit.random)
     return found
 
 

@@ -16,6 +16,7 @@ from mcfmt.inference.dye.sampler import LumpDraws
 from mcfmt.inference.effects.background import MAIN_LEVEL
 from mcfmt.inference.effects.optics import OPTICS, Optics
 from mcfmt.inference.fit import ScanFit
+from mcfmt.inference.linear import normal_draws
 from mcfmt.inference.scales import given_dye
 from mcfmt.inference.scan import Scan
 from mcfmt.inference.state import Region, is_whole
@@ -130,7 +131,7 @@ def backgrounds(
     slopes = np.linalg.pinv(covariance[rest, rest], hermitian=True) @ covariance[rest, own]
     left = covariance[own, own] - covariance[own, rest] @ slopes
     drawn = np.hstack([np.zeros((count, 0)), *scales.values()])
-    values = means[:, own] + (drawn - means[:, rest]) @ slopes + _normals(left, count, random)
+    values = means[:, own] + (drawn - means[:, rest]) @ slopes + normal_draws(left, count, random)
     return values[:, :-1], values[:, -1]
 
 
@@ -150,10 +151,3 @@ def local_factors(
             normals += (of_lumps[cause] - normals @ known.T) @ np.linalg.pinv(known).T
         found[cause] = normals @ errors[lumps:].T
     return found
-
-
-def _normals(covariance: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Its entries may span many decades, and regions may coincide."""
-    sizes = np.sqrt(np.abs(covariance.diagonal())) + 1e-150
-    values, vectors = np.linalg.eigh(covariance / np.outer(sizes, sizes))
-    return random.standard_normal((count, len(sizes))) @ (vectors * values.clip(0) ** 0.5).T * sizes

@@ -83,7 +83,7 @@ def with_lifetimes(
         return estimates
     count, rate, timed = len(lumps.amounts), light.rates[0, 0], []
     amounts = np.median(lumps.amounts, axis=0).clip(0) * fitted.scales[:-1] + 1e-300
-    errors = fit.random.multivariate_normal(0 * fitted.values, fitted.covariance, count)[:, :-1]
+    errors = linear.normal_draws(fitted.covariance, count, fit.random)[:, :-1]
     errors *= student_tails(fitted.freedom, count, fit.random)[:, None]
     for estimate, region in zip(estimates, fit.regions, strict=True):
         inside = [other.shape @ other.cells.within(region.cells) for other in fitted.of.regions]
