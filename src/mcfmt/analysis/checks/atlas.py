@@ -8,8 +8,8 @@ from mcfmt.analysis.checks import Check
 if TYPE_CHECKING:
     from mcfmt.scene.atlas.fit import Fit
 
-# Each leaves room beyond the worst of the mice in docs/anatomy.md, since real ones differ more.
-_SMALLEST, _LARGEST, _STRAIN, _SKIN_MM, _BONE, _LUNG = 0.6, 1.5, 0.33, 1.2, 0.35, 0.5
+# Each leaves room beyond the worst of the mice in docs/anatomy.md, of which only one is real.
+_SMALLEST, _LARGEST, _STRAIN, _SKIN_MM, _BONE, _LUNG = 0.6, 1.5, 0.4, 1.2, 0.35, 0.5
 _TIED = 1.2  # another pose's cost over the best's
 
 _CURE = "check the anatomy's picture and units, or remove anatomy.atlas if this is no mouse"
