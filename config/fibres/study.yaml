@@ -2,7 +2,6 @@
 # This runs as it is. Put your files in place of these four, and run `mcfmt check` after each.
 # Lengths are mm, coefficients 1/mm, and paths relative to this file.
 synthetic: true     # scan.csv is simulated, with 5 pmol in the tumour. Remove this with your own
-photons: 30000      # for each fibre; the report says if that is enough
 
 anatomy:
   volume: {file: segmentation.nii.gz}   # or .nrrd, .mha, .mat, .npy, .tif, or a folder of DICOM

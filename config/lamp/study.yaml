@@ -2,7 +2,6 @@
 # This runs as it is. Put your files and poses in place of these, and run `mcfmt check` after each:
 # it draws the body's outline over your frames. Lengths are mm, and paths relative to this file.
 synthetic: true     # the frames are simulated, with 5 pmol in the tumour. Remove this with your own
-photons: 20000      # for the lamp and each patch of skin; the report says if that is enough
 
 anatomy:
   volume: {file: segmentation.nii.gz}   # or `ct`, or `skin` for a surface scan

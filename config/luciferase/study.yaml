@@ -2,7 +2,6 @@
 # This runs as it is. Put your files and poses in place of these, and run `mcfmt check` after each.
 # Lengths are mm, and paths relative to this file.
 synthetic: true     # the frames are simulated, with 1e8 photons/s in the tumour. Remove this with your own
-photons: 20000      # for each patch of skin; the report says if that is enough
 
 anatomy:            # or {ct: {file: ct.nii.gz}, atlas: digimouse}
   volume: {file: segmentation.nii.gz, labels: {1: body, 2: liver, 3: bone}}   # named after presets

@@ -2,7 +2,6 @@
 # Replace its parts with your own, one at a time, and run `mcfmt check` after each.
 # Lengths are mm, coefficients 1/mm, and paths relative to this file.
 seed: 1
-photons: 30000      # for each source and detector; tables/noise_*.csv says if that is enough
 methods: [mc]       # fem is diffusion theory: a quick preview, or a comparison
 
 anatomy:
