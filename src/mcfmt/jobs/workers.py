@@ -119,9 +119,12 @@ def _serve(replies: int) -> None:
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             path, snakemake, environment = pickle.load(sys.stdin.buffer)
             os.environ.update({k: v for k, v in environment.items() if k not in _THREADS})
+            modules = len(sys.modules)
             run_script(path, snakemake)
             del snakemake
             gc.collect()  # figures have cycles
+            if len(sys.modules) > modules:
+                gc.freeze()  # searching the libraries again would take 0.1 s a script
             with suppress(AttributeError):  # glibc alone would keep all that a fit has freed
                 ctypes.CDLL(None).malloc_trim(0)
             with suppress(BrokenPipeError):
