@@ -185,9 +185,10 @@ def test_cohorts_with_no_effect_alarm_one_time_in_twenty():
 
 @pytest.mark.long
 def test_a_halving_is_found_in_the_scans_of_four_animals_a_group():
-    random, rows = np.random.default_rng(0), []
+    random, rows, levels = np.random.default_rng(0), [], []
     for number, group in enumerate(4 * ["control"] + 4 * ["treated"]):
         amount, level = random.lognormal(0, 0.2, 2) * [0.01 / (1 + (group == "treated")), 3e-5]
+        levels.append(level)
         data = slab.scan(amount * slab.BEAD / slab.BEAD.sum() + level)
         data = data._with(values=data.values * random.normal(1, 0.02, len(data.values)))
         found = mcfmt.quantify(*slab.greens(), data, slab.REGIONS, **slab.RIG, seed=number)
@@ -196,4 +197,5 @@ def test_a_halving_is_found_in_the_scans_of_four_animals_a_group():
             rows.append(row | with_interval("total", own.total))
     tumour, empty = compare_groups(rows, Design())
     assert tumour.low < 0.5 < tumour.high < 1
-    assert empty.low < 1 < empty.high
+    # Eight animals' backgrounds differ by chance, which no fit should hide.
+    assert empty.low < np.prod(np.divide(levels[4:], levels[:4])) ** 0.25 < empty.high
