@@ -40,7 +40,7 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-benchmark: $(READY)  ## The kernel beside the last release and its peers; whole studies. An hour or two.
+benchmark: $(READY)  ## The kernel beside an earlier release and its peers; whole studies. An hour or two.
 	$(UV) sync --locked --inexact --group peers
 	$(BIN)/python benchmarks/against_release.py $(ARGS)
 	$(BIN)/python benchmarks/throughput.py $(ARGS)
