@@ -2,9 +2,9 @@
 
     uv run --with pygff benchmarks/real_mouse.py CT280_organs.segff
 
-The labels are those that Rosenhain et al. drew in a micro-CT (Sci. Data 5, 180294, 2018), as in the
-folder `examples` of github.com/nicholasbook/slicevis. They hold no skin, so one is made up: it is
-drawn taut around all that is labelled. Digimouse must lie below MCFMT_DATA.
+The labels are those that Rosenhain et al. drew in a micro-CT (doi:10.6084/m9.figshare.c.4224377),
+as in the folder `examples` of github.com/nicholasbook/slicevis. They hold no skin, so one is made
+up: it is drawn taut around all that is labelled. Digimouse must lie below MCFMT_DATA.
 """
 
 import argparse
